@@ -1,0 +1,109 @@
+# make           build ./wavecost
+# make run       install what is missing, build, and compare the kernels on every GPU model
+# make test      install what is missing, and run the tests, plain and under ASan and UBSan
+# make lint      clang-format and clang-tidy; make format applies the former
+#
+# WERROR=1 makes warnings errors. SANITIZE=1 builds into build/sanitize.
+# make check TESTS='ir flatten' runs tests/test_ir.c and tests/test_flatten.c alone.
+
+MAKEFLAGS += --no-print-directory
+JOBS ?= $(shell nproc)
+
+ifdef SANITIZE
+BUILD ?= build/sanitize
+OPTIMISE ?= -O1 -g1
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else
+BUILD ?= build/release
+OPTIMISE ?= -O2 -g1
+endif
+
+PACKAGES := glib-2.0 gio-2.0 jansson libpng sleef
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings $(if $(WERROR),-Werror)
+INCLUDES := -I. -D_GNU_SOURCE \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
+# Contraction would make the simulator's results depend on the host CPU.
+C_OPTIONS := -std=gnu17 -ffp-contract=off -fno-math-errno $(WARNINGS) -Wstrict-prototypes \
+	-Wmissing-prototypes $(INCLUDES) $(CPPFLAGS)
+CXX_OPTIONS := -std=c++17 $(WARNINGS) $(INCLUDES) $(CPPFLAGS)
+SHADER_LIBS ?= -lglslang-default-resource-limits $(shell pkg-config --libs spirv 2>/dev/null) \
+	-lSPIRV-Tools-opt -lSPIRV-Tools
+LIBS := $(SHADER_LIBS) $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lstdc++ -lm
+
+FOLDERS := base ir passes models harness
+SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c' -o -name '*.cpp'))
+CLI_SOURCES := $(filter harness/cli/%,$(SOURCES))
+TESTS ?= $(patsubst tests/test_%.c,%,$(sort $(wildcard tests/test_*.c)))
+TEST_PROGRAMS := $(TESTS:%=$(BUILD)/tests/test_%)
+CODE := $(sort $(shell find $(FOLDERS) tests -name '*.[ch]' -o -name '*.cpp'))
+
+objects = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
+LIBRARY_OBJECTS := $(call objects,$(filter-out $(CLI_SOURCES),$(SOURCES)))
+
+.PHONY: all run test check lint tidy format clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: wavecost
+
+wavecost: $(BUILD)/wavecost
+	cp -f $< $@
+
+$(BUILD)/wavecost: $(call objects,$(CLI_SOURCES)) $(BUILD)/libwavecost.a
+	@echo "LINK  $@"
+	@$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/libwavecost.a: $(LIBRARY_OBJECTS)
+	@rm -f $@
+	@$(AR) rcsT $@ $^
+
+$(BUILD)/%.o: %.c
+	@echo "CC    $<"
+	@mkdir -p $(@D)
+	@$(CC) $(C_OPTIONS) $(OPTIMISE) $(SANITIZERS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.o: %.cpp
+	@echo "CXX   $<"
+	@mkdir -p $(@D)
+	@$(CXX) $(CXX_OPTIONS) $(OPTIMISE) $(SANITIZERS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(BUILD)/libtests.a $(BUILD)/libwavecost.a
+	@$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+$(BUILD)/libtests.a: $(call objects,$(wildcard tests/support/*.c))
+	@rm -f $@
+	@$(AR) rcsT $@ $^
+
+run:
+	@scripts/install-packages.sh build
+	@$(MAKE) -j$(JOBS) all
+	./wavecost compare kernels
+
+test:
+	@scripts/install-packages.sh build test
+	@$(MAKE) -j$(JOBS) check
+	@$(MAKE) -j$(JOBS) check SANITIZE=1
+
+check: $(TEST_PROGRAMS) $(if $(CLI_SOURCES),$(BUILD)/wavecost)
+	@WAVECOST=$(abspath $(BUILD)/wavecost) scripts/run-tests.sh $(TEST_PROGRAMS)
+
+lint:
+	clang-format --dry-run --Werror $(CODE)
+	@$(MAKE) -k -j$(JOBS) tidy
+
+tidy: $(patsubst %,build/tidy/%.ok,$(filter %.c %.cpp,$(CODE)))
+
+build/tidy/%.ok: % .clang-tidy
+	@echo "TIDY  $<"
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(if $(filter %.c,$<),$(C_OPTIONS),$(CXX_OPTIONS)) >$@.log 2>&1 \
+		|| { cat $@.log; exit 1; }
+	@touch $@
+
+format:
+	clang-format -i $(CODE)
+
+clean:
+	rm -rf build wavecost
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

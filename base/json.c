@@ -1,0 +1,53 @@
+#include "base/json.h"
+
+#include "base/file.h"
+
+json_t *json_read_object(const char *path, size_t size_limit, GError **error)
+{
+    g_autoptr(GBytes) bytes = file_read(path, size_limit, error);
+    if (!bytes)
+        return NULL;
+    json_error_t problem;
+    g_autoptr(json_t) root = json_loads(file_text(bytes), JSON_REJECT_DUPLICATES, &problem);
+    if (!root)
+        error_input(error, "%s:%d: %s", path, problem.line, problem.text);
+    else if (!json_is_object(root))
+        error_input(error, "%s:1: expected a JSON object", path);
+    else
+        return g_steal_pointer(&root);
+    return NULL;
+}
+
+bool json_check_keys(json_t *object, const char *what, const char *const *known, GError **error)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value) {
+        if (!g_strv_contains(known, key))
+            return error_unknown_name(error, what, key, known);
+    }
+    return true;
+}
+
+bool json_check_format(json_t *object, const char *format, int newest, bool required,
+                       GError **error)
+{
+    json_t *name = json_object_get(object, "format");
+    json_t *version = json_object_get(object, "version");
+    if ((name || required) && g_strcmp0(json_string_value(name), format) != 0)
+        return error_input(error, "not a %s file: \"format\" must be \"%s\"", format, format);
+    if ((version || required) && json_integer_value(version) < 1)
+        return error_input(error, "\"version\" must be a whole number from 1");
+    if (json_integer_value(version) > newest)
+        return error_input(error, "%s version %lld needs a later wavecost; this one reads up to %d",
+                           format, json_integer_value(version), newest);
+    return true;
+}
+
+json_t *json_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}

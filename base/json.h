@@ -1,0 +1,24 @@
+/* What every reader of a JSON file needs on top of jansson. */
+#pragma once
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* Parses a file that holds one object. A syntax error names the file and line. */
+json_t *json_read_object(const char *path, size_t size_limit, GError **error);
+
+/* Fails on the first key of `object` that is not in `known` (which ends in NULL), naming the
+ * nearest one. `what` is for the message: "workload key". */
+bool json_check_keys(json_t *object, const char *what, const char *const *known, GError **error);
+
+/* Checks "format" and "version". With `required` false a file may leave both out, and is then
+ * version 1. A version above `newest` is refused. */
+bool json_check_format(json_t *object, const char *format, int newest, bool required,
+                       GError **error);
+
+/* A JSON string from any bytes (a path, a compiler's message); invalid UTF-8 is replaced.
+ * NULL gives JSON's null. */
+json_t *json_text(const char *text);

@@ -1,0 +1,41 @@
+/* The lane simulator: runs a normalised compute, fragment or vertex module on a workload.
+ *
+ * The same inputs give the same bytes on every CPU. Undefined values read as zero. It neither
+ * crashes nor hangs on a shader's behalf.
+ */
+#pragma once
+
+#include "harness/workload/outputs.h"
+#include "ir/profile.h"
+
+typedef struct {
+    /* What the shader sees, if it looks: one of the profile's widths. */
+    uint32_t subgroup_size;
+    /* The scalar operations that one batch of lanes may run (--max-steps). Past it the run fails
+     * as unsupported, naming the loop. */
+    uint64_t max_steps;
+} sim_options;
+
+#define SIM_OPTIONS_DEFAULT ((sim_options){.subgroup_size = 32, .max_steps = 20000000})
+
+typedef struct {
+    ir_profile *profile; /* summed over the draws */
+    GPtrArray *outputs;  /* workload_output */
+    /* The first undefined behaviour that a live lane ran, with its source line; or NULL. */
+    char *undefined;
+    /* A derivative or an implicit level of detail was taken in a quad with an inactive lane. Its
+     * value is undefined (zero here), so moving it out of a branch may change the outputs. */
+    bool partial_quads;
+    /* An atomic's result was used, or a float atomic or an exchange ran: a device's outputs may
+     * depend on its order. */
+    bool order_dependent;
+} sim_result;
+
+/* What it cannot run is ERROR_UNSUPPORTED, with the feature named. */
+sim_result *sim_run(const ir_module *module, const workload *data, const sim_options *options,
+                    GError **error);
+void sim_result_free(sim_result *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sim_result, sim_result_free)
+
+/* Whether the result can depend on `subgroup_size`. If not, one run serves every width. */
+bool sim_observes_subgroup(const ir_module *module);

@@ -1,0 +1,103 @@
+/* A workload: the data that a shader runs on, and how many invocations run.
+ *
+ * It is plain data that names inputs by binding and location, never by id, so one workload serves
+ * every variant of a shader, in the simulator and on a device. Running it does not change it.
+ */
+#pragma once
+
+#include "harness/workload/image.h"
+#include "ir/ir.h"
+
+/* A parsed workload file (docs/workloads.md). */
+typedef struct workload_file workload_file;
+
+workload_file *workload_file_read(const char *path, size_t size_limit, GError **error);
+void workload_file_free(workload_file *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(workload_file, workload_file_free)
+
+/* Gives the specialisation constants of a module that is not yet normalised the file's values. */
+bool workload_specialise(const workload_file *file, ir_module *module, GError **error);
+
+typedef struct {
+    const workload_file *file; /* NULL: all data is synthetic */
+    uint64_t invocations;      /* in all draws together. 0: the file's size, or else 4,096 */
+    uint64_t seed;
+    uint64_t max_invocations, max_bytes; /* --max-invocations, --max-workload-memory */
+} workload_options;
+
+#define WORKLOAD_OPTIONS_DEFAULT                                                                   \
+    ((workload_options){.max_invocations = 1u << 26, .max_bytes = 1u << 30})
+
+typedef enum {
+    WORKLOAD_UNIFORM_BUFFER,
+    WORKLOAD_STORAGE_BUFFER,
+    WORKLOAD_PUSH_CONSTANTS,
+    WORKLOAD_SAMPLED_IMAGE, /* with or without a sampler; also a uniform texel buffer */
+    WORKLOAD_STORAGE_IMAGE, /* also a storage texel buffer */
+    WORKLOAD_INPUT_ATTACHMENT,
+    WORKLOAD_SAMPLER,
+    WORKLOAD_ADDRESSED_BUFFER, /* reached through a buffer device address */
+} workload_resource_kind;
+
+/* A buffer device address in a workload's bytes is (binding + 1) << 32 | offset, where `binding`
+ * is that of a WORKLOAD_ADDRESSED_BUFFER. */
+#define WORKLOAD_ADDRESS_SHIFT 32
+
+/* One descriptor, or one element of an array of them. */
+typedef struct {
+    workload_resource_kind kind;
+    char *name;
+    uint32_t set, binding, element;
+    bool combined; /* a sampled image that comes with its sampler */
+    bool writable; /* then its contents after the draw are an output */
+    GBytes *bytes; /* for a buffer: laid out as the shader's decorations say */
+    /* For a buffer: a workload_scalar per byte, set where a scalar starts and otherwise 0. */
+    GBytes *layout;
+    workload_image *image;
+} workload_resource;
+
+typedef enum {
+    WORKLOAD_BITS, /* integers, padding, and the later bytes of a float */
+    WORKLOAD_FLOAT16,
+    WORKLOAD_FLOAT32,
+    WORKLOAD_FLOAT64,
+    WORKLOAD_ADDRESS,
+} workload_scalar;
+
+/* One scalar of a vertex attribute or a varying. Components are 32 bits, as in the Component
+ * decoration: a 64-bit scalar takes two, low word first, and a narrower one the low bits of one. */
+typedef struct {
+    uint32_t location, component;
+    workload_scalar scalar;
+    /* A word per invocation: by vertex index, or by y * width + x. */
+    uint32_t *words;
+    /* For a varying: whether the words are plane[0] + plane[1] * x + plane[2] * y at the pixel
+     * centres (or, for an integer or flat one, all alike), so that one triangle over the whole
+     * target can supply them. Synthetic varyings always are. */
+    bool planar;
+    float plane[3];
+} workload_input;
+
+/* Draws are independent: each starts from its own resources. */
+typedef struct {
+    GPtrArray *resources; /* workload_resource */
+    GArray *inputs;       /* workload_input */
+} workload_draw;
+
+typedef struct {
+    SpvExecutionModel stage;
+    /* Of each draw. Compute: workgroups in x, y and z. Fragment: width, height, 1, wholly covered
+     * by one front-facing triangle at depth 0.5 with w = 1 and one sample a pixel. Vertex:
+     * vertices, 1, 1, of instance 0. Other built-in inputs are 0. */
+    uint32_t size[3];
+    uint64_t invocations; /* in all draws together */
+    uint32_t draw_count;
+    workload_draw *draws;
+    /* "synthetic", "file" (the file sets every input that is read) or "mixed". */
+    const char *origin;
+} workload;
+
+/* For a normalised module. Each input is seeded by `seed` and its own name, or else its binding. */
+workload *workload_new(const ir_module *module, const workload_options *options, GError **error);
+void workload_free(workload *data);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(workload, workload_free)

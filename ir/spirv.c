@@ -1,0 +1,72 @@
+#include "ir/spirv.h"
+
+#include <string.h>
+
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(spv_context, spvContextDestroy, NULL)
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(spv_validator_options, spvValidatorOptionsDestroy, NULL)
+
+bool spirv_fail(spv_diagnostic diagnostic, GError **error)
+{
+    const char *message = diagnostic ? diagnostic->error : "no reason given";
+    int length = (int)strcspn(message, "\n");
+    if (diagnostic && diagnostic->isTextSource)
+        error_input(error, "%zu: %.*s", diagnostic->position.line + 1, length, message);
+    else
+        error_input(error, "invalid SPIR-V: %.*s", length, message);
+    spvDiagnosticDestroy(diagnostic);
+    return false;
+}
+
+bool spirv_validate(GBytes *binary, GError **error)
+{
+    g_auto(spv_context) context = spvContextCreate(SPIRV_ENVIRONMENT);
+    g_auto(spv_validator_options) options = spvValidatorOptionsCreate();
+    spvValidatorOptionsSetScalarBlockLayout(options, true);
+    spvValidatorOptionsSetFriendlyNames(options, false);
+    spv_const_binary_t words = {g_bytes_get_data(binary, NULL), g_bytes_get_size(binary) / 4};
+    spv_diagnostic diagnostic = NULL;
+    if (spvValidateWithOptions(context, options, &words, &diagnostic) != SPV_SUCCESS)
+        return spirv_fail(diagnostic, error);
+    spvDiagnosticDestroy(diagnostic);
+    return true;
+}
+
+GBytes *spirv_assemble(const char *text, GError **error)
+{
+    /* The assembler stamps its environment's version on the module, so follow the header comment
+     * that a disassembler leaves. Without one, 1.3 is the last that needs no full interface list.
+     */
+    spv_target_env environment = SPV_ENV_UNIVERSAL_1_3;
+    const char *comment = strstr(text, "; Version: ");
+    if (comment) {
+        g_autofree char *name = g_strdup_printf("spv%.3s", comment + strlen("; Version: "));
+        if (!spvParseTargetEnv(name, &environment))
+            environment = SPIRV_ENVIRONMENT;
+    }
+    g_auto(spv_context) context = spvContextCreate(environment);
+    spv_binary words = NULL;
+    spv_diagnostic diagnostic = NULL;
+    if (spvTextToBinary(context, text, strlen(text), &words, &diagnostic) != SPV_SUCCESS) {
+        spirv_fail(diagnostic, error);
+        return NULL;
+    }
+    GBytes *binary = g_bytes_new(words->code, words->wordCount * 4);
+    spvBinaryDestroy(words);
+    return binary;
+}
+
+char *spirv_disassemble(GBytes *binary, GError **error)
+{
+    g_auto(spv_context) context = spvContextCreate(SPIRV_ENVIRONMENT);
+    spv_text text = NULL;
+    spv_diagnostic diagnostic = NULL;
+    if (spvBinaryToText(context, g_bytes_get_data(binary, NULL), g_bytes_get_size(binary) / 4,
+                        SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES | SPV_BINARY_TO_TEXT_OPTION_INDENT,
+                        &text, &diagnostic) != SPV_SUCCESS) {
+        spirv_fail(diagnostic, error);
+        return NULL;
+    }
+    char *copy = g_strndup(text->str, text->length);
+    spvTextDestroy(text);
+    return copy;
+}

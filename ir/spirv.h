@@ -1,0 +1,18 @@
+/* SPIR-V binaries, by way of SPIRV-Tools. Errors are its diagnostics, cut to one line. */
+#pragma once
+
+#include "base/error.h"
+
+#include <spirv-tools/libspirv.h>
+
+#define SPIRV_ENVIRONMENT SPV_ENV_UNIVERSAL_1_6
+
+/* Checks the universal rules, allowing the loosest block layout that Vulkan offers. */
+bool spirv_validate(GBytes *binary, GError **error);
+/* An error reads "LINE: message". */
+GBytes *spirv_assemble(const char *text, GError **error);
+/* The caller frees the text. */
+char *spirv_disassemble(GBytes *binary, GError **error);
+
+/* Sets `error` from a diagnostic, which may be NULL, and frees that. Returns false. */
+bool spirv_fail(spv_diagnostic diagnostic, GError **error);

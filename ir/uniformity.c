@@ -1,0 +1,228 @@
+/* Everything starts uniform. Divergence spreads from its sources to users, from a divergent branch
+ * to the phis where its paths meet, and from a loop that lanes leave at different times to the
+ * later users of its values. Paths are followed as in Rosemann, Moll and Hack, "An Abstract
+ * Interpretation for SPMD Divergence on Reducible Control Flow Graphs" (POPL 2021).
+ */
+#include "ir/uniformity.h"
+
+#include "ir/type.h"
+
+struct ir_uniformity {
+    uint32_t id_bound;
+    bool *divergent; /* by id; a label's entry is about the branch that ends its block */
+};
+
+typedef struct {
+    const ir_cfg *cfg;
+    bool *divergent;
+    bool *divergent_loop; /* by node */
+    GPtrArray *pending;
+    /* While one branch is followed: by node, which path reached it (0 for none), and how many
+     * nodes have been reached but not yet left. */
+    uint32_t *path;
+    uint32_t open;
+} analysis;
+
+static void mark(analysis *state, ir_inst *inst)
+{
+    if (!inst->block)
+        return;
+    uint32_t id = ir_is(inst, IR_TERMINATOR) ? inst->block->label->id : inst->id;
+    if (!id || state->divergent[id])
+        return;
+    state->divergent[id] = true;
+    g_ptr_array_add(state->pending, inst);
+}
+
+static bool is_uniform_builtin(uint32_t builtin)
+{
+    switch (builtin) {
+    case SpvBuiltInWorkgroupId:
+    case SpvBuiltInNumWorkgroups:
+    case SpvBuiltInWorkgroupSize:
+    case SpvBuiltInSubgroupId:
+    case SpvBuiltInNumSubgroups:
+    case SpvBuiltInSubgroupSize:
+    case SpvBuiltInBaseVertex:
+    case SpvBuiltInBaseInstance:
+    case SpvBuiltInDrawIndex:
+    case SpvBuiltInDeviceIndex:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Whether lanes that load from one address get one value. Flat inputs do not count: a wave may
+ * hold several primitives. */
+static bool is_shared_memory(const ir_inst *pointer)
+{
+    uint32_t builtin;
+    switch (ir_storage_class(pointer)) {
+    case SpvStorageClassUniform:
+    case SpvStorageClassUniformConstant:
+    case SpvStorageClassPushConstant:
+    case SpvStorageClassStorageBuffer:
+    case SpvStorageClassPhysicalStorageBuffer:
+    case SpvStorageClassWorkgroup:
+        return true;
+    case SpvStorageClassInput:
+        return ir_pointer_decorated(pointer, SpvDecorationBuiltIn, &builtin) &&
+               is_uniform_builtin(builtin);
+    default:
+        return false;
+    }
+}
+
+/* Whether the result is the same in every lane, even from operands that are not. */
+static bool is_always_uniform(const ir_inst *inst)
+{
+    bool reduces = inst->op >= SpvOpGroupNonUniformIAdd &&
+                   inst->op <= SpvOpGroupNonUniformLogicalXor &&
+                   ir_literal(inst, 1) == SpvGroupOperationReduce;
+    return reduces || ir_is(inst, IR_UNIFORM_RESULT);
+}
+
+static bool is_source(const ir_inst *inst)
+{
+    switch (inst->op) {
+    case SpvOpLoad:
+        return !is_shared_memory(ir_arg(inst, 0));
+    case SpvOpImageRead:
+        return ir_literal(ir_arg(inst, 0)->type, 1) == SpvDimSubpassData;
+    case SpvOpGroupNonUniformBallotBitCount:
+        return ir_literal(inst, 1) != SpvGroupOperationReduce;
+    case SpvOpGroupNonUniformBallotBitExtract:
+    case SpvOpGroupNonUniformBallotFindLSB:
+    case SpvOpGroupNonUniformBallotFindMSB:
+        return false;
+    default:
+        /* What is left of the memory class is interpolation. */
+        return inst->id && !is_always_uniform(inst) &&
+               (ir_is(inst, IR_SUBGROUP | IR_SIDE_EFFECT) ||
+                ir_info(inst)->cost_class == IR_CLASS_MEMORY);
+    }
+}
+
+static void mark_user(analysis *state, ir_inst *user)
+{
+    if (!is_always_uniform(user))
+        mark(state, user);
+}
+
+static void mark_join(analysis *state, const ir_block *block)
+{
+    ir_foreach_phi(phi, block) {
+        for (uint32_t i = 2; i < phi->operand_count; i += 2) {
+            if (ir_arg(phi, i) != ir_arg(phi, 0))
+                mark(state, phi);
+        }
+    }
+}
+
+static void mark_loop(analysis *state, const ir_node *header)
+{
+    if (state->divergent_loop[header->index])
+        return;
+    state->divergent_loop[header->index] = true;
+    for (const ir_node *node = header; ir_cfg_contains(state->cfg, header->block, node->block);
+         node++) {
+        ir_foreach_inst(inst, node->block) {
+            ir_foreach_use(use, inst) {
+                if (use->user->block &&
+                    !ir_cfg_contains(state->cfg, header->block, use->user->block))
+                    mark_user(state, use->user);
+            }
+        }
+    }
+}
+
+/* Follows an edge. `origin` is the divergent branch's node. */
+static void follow(analysis *state, const ir_node *origin, const ir_node *from, const ir_block *to,
+                   uint32_t path)
+{
+    /* Lanes that go round again next meet the others after the loop. */
+    const ir_node *node = ir_cfg_node(state->cfg, to);
+    if (node->index <= from->index)
+        node = ir_cfg_node(state->cfg, ir_block_merge(to));
+
+    if (!state->path[node->index]) {
+        state->path[node->index] = path;
+        state->open++;
+    } else if (state->path[node->index] != path) {
+        state->path[node->index] = node->index + 1;
+        mark_join(state, node->block);
+        for (const ir_node *loop = origin->loop; loop; loop = loop->outer_loop) {
+            if (ir_block_merge(loop->block) == node->block)
+                mark_loop(state, loop);
+        }
+    }
+}
+
+static void spread_from_branch(analysis *state, const ir_block *block)
+{
+    const ir_cfg *cfg = state->cfg;
+    const ir_node *origin = ir_cfg_node(cfg, block);
+    if (!origin || ir_successor_count(block) < 2)
+        return;
+    /* A path is named by its first block, past the names that joins take. */
+    for (uint32_t s = 0; s < ir_successor_count(block); s++) {
+        const ir_block *next = ir_successor(block, s);
+        follow(state, origin, origin, next, cfg->count + 1 + ir_cfg_node(cfg, next)->index);
+    }
+    for (uint32_t i = origin->index + 1; state->open; i++) {
+        uint32_t path = state->path[i];
+        if (!path)
+            continue;
+        state->path[i] = 0;
+        if (--state->open == 0)
+            break;
+        const ir_node *node = &cfg->nodes[i];
+        for (uint32_t s = 0; s < ir_successor_count(node->block); s++)
+            follow(state, origin, node, ir_successor(node->block, s), path);
+    }
+}
+
+ir_uniformity *ir_uniformity_new(const ir_function *function, const ir_cfg *cfg)
+{
+    ir_uniformity *uniformity = g_new(ir_uniformity, 1);
+    uniformity->id_bound = function->module->id_bound;
+    uniformity->divergent = g_new0(bool, uniformity->id_bound);
+    g_autofree bool *divergent_loop = g_new0(bool, cfg->count);
+    g_autofree uint32_t *path = g_new0(uint32_t, cfg->count);
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    analysis state = {cfg, uniformity->divergent, divergent_loop, pending, path, 0};
+
+    ir_foreach_block(block, function) {
+        ir_foreach_inst(inst, block) {
+            if (is_source(inst))
+                mark(&state, inst);
+        }
+    }
+    while (pending->len) {
+        ir_inst *inst = g_ptr_array_remove_index(pending, pending->len - 1);
+        if (ir_is(inst, IR_TERMINATOR))
+            spread_from_branch(&state, inst->block);
+        ir_foreach_use(use, inst)
+            mark_user(&state, use->user);
+    }
+    return uniformity;
+}
+
+void ir_uniformity_free(ir_uniformity *uniformity)
+{
+    if (!uniformity)
+        return;
+    g_free(uniformity->divergent);
+    g_free(uniformity);
+}
+
+bool ir_value_is_uniform(const ir_uniformity *uniformity, const ir_inst *value)
+{
+    return value->id < uniformity->id_bound && !uniformity->divergent[value->id];
+}
+
+bool ir_branch_is_uniform(const ir_uniformity *uniformity, const ir_block *block)
+{
+    return ir_value_is_uniform(uniformity, block->label);
+}

@@ -1,0 +1,36 @@
+/* A GPU model: the contents of one model file (docs/models.md), at one wave size. */
+#pragma once
+
+#include "ir/ir.h"
+
+typedef struct gpu_model gpu_model;
+
+/* Resolves one item of --gpu, in any letter case: a built-in name ("rdna2"), a vendor ("intel"),
+ * "all" or a path that ends in .json, each with an optional ":wave=N". Returns a list that owns its
+ * gpu_model members, in the catalogue's order: by vendor, oldest first. */
+GPtrArray *model_select(const char *item, GError **error);
+void model_free(gpu_model *model);
+
+/* As rows show it: "rdna2", "rdna2:wave=32". */
+const char *model_name(const gpu_model *model);
+const char *model_vendor(const gpu_model *model);
+/* One line: the architecture and typical products. */
+const char *model_title(const gpu_model *model);
+/* How far it has been checked: "documented", "compiler-checked" or "measured". */
+const char *model_checked(const gpu_model *model);
+/* Its wave sizes, ascending, then 0. */
+const uint32_t *model_wave_sizes(const gpu_model *model);
+/* A checksum of its figures, which tells results of different models apart. */
+const char *model_checksum(const gpu_model *model);
+
+/* What Mesa's driver does on this GPU. */
+
+/* Its calls of nir_opt_peephole_select in Mesa `version` ("22.3" or "26.1"), then NULL; the one
+ * with the highest limit comes first. Each is flatten's options, with all four given:
+ * "limit=8:indirect=yes:expensive=no:discard=no". NULL for any other version. */
+const char *const *model_mesa_calls(const gpu_model *model, const char *version);
+/* Whether the driver still has vectors when it counts, so that a vec4 operation counts once. */
+bool model_counts_vectors(const gpu_model *model, SpvExecutionModel stage);
+/* The instructions that the driver has added by then to one use of a function (`use` is the
+ * number of an IR_USES_ bit): 1 where sin gets a scaling multiply, 2 where pow is split. */
+uint32_t model_mesa_extra_count(const gpu_model *model, int use);
