@@ -1,7 +1,6 @@
 #include "ir/opcode.h"
 
-#include <glib.h>
-#include <spirv-tools/libspirv.h>
+#include "ir/spirv.h"
 
 const char *const ir_uses_names[] = {"sin", "cos",  "exp2", "log2", "pow", "rcp",
                                      "rsq", "sqrt", "div",  "rem",  NULL};
@@ -56,5 +55,5 @@ const ir_op_info *ir_op_lookup(ir_op op)
 const char *ir_op_name(ir_op op)
 {
     const char *name = ir_op_lookup(op)->name;
-    return name ? name : spvOpcodeString(op < IR_GLSL_BASE ? op : SpvOpExtInst);
+    return name ? name : spirv_opcode_name(op < IR_GLSL_BASE ? op : SpvOpExtInst);
 }

@@ -2,6 +2,10 @@
 #include "ir/block.h"
 #include "ir/spirv.h"
 
+/* The header defines this variable, so a second C file that includes it would not link. */
+#define kDefaultMaxIdBound ir_read_default_max_id_bound
+#include <spirv-tools/libspirv.h>
+
 typedef struct {
     ir_module *module;
     ir_inst **by_id;

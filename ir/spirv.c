@@ -1,9 +1,15 @@
 #include "ir/spirv.h"
 
+#include <spirv-tools/libspirv.h>
 #include <string.h>
 
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(spv_context, spvContextDestroy, NULL)
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(spv_validator_options, spvValidatorOptionsDestroy, NULL)
+
+const char *spirv_opcode_name(uint32_t opcode)
+{
+    return spvOpcodeString(opcode);
+}
 
 bool spirv_fail(spv_diagnostic diagnostic, GError **error)
 {

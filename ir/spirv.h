@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-#include <spirv-tools/libspirv.h>
+#include <stdint.h>
 
 #define SPIRV_ENVIRONMENT SPV_ENV_UNIVERSAL_1_6
 
@@ -14,5 +14,9 @@ GBytes *spirv_assemble(const char *text, GError **error);
 /* The caller frees the text. */
 char *spirv_disassemble(GBytes *binary, GError **error);
 
+/* The name of an opcode, without "Op". */
+const char *spirv_opcode_name(uint32_t opcode);
+
+struct spv_diagnostic_t;
 /* Sets `error` from a diagnostic, which may be NULL, and frees that. Returns false. */
-bool spirv_fail(spv_diagnostic diagnostic, GError **error);
+bool spirv_fail(struct spv_diagnostic_t *diagnostic, GError **error);

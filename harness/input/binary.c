@@ -1,0 +1,134 @@
+/* This works on raw words, because it must run before SPIRV-Tools will parse them. */
+#include "harness/input/binary.h"
+
+#include "ir/spirv.h"
+
+#include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
+#include <string.h>
+
+enum {
+    HEADER_WORDS = 5,
+    EXT_INST_WITH_FORWARD_REFS = 4433, /* from SPV_KHR_relaxed_extended_instruction */
+};
+
+typedef struct {
+    GArray *kept;
+    GHashTable *debug_sets, *dropped;
+    GHashTable *values; /* a constant's value, or a DebugSource's OpString, by id */
+} filter;
+
+static bool has(GHashTable *table, uint32_t id)
+{
+    return g_hash_table_contains(table, GUINT_TO_POINTER(id));
+}
+
+static void set(GHashTable *table, uint32_t id, uint32_t value)
+{
+    g_hash_table_insert(table, GUINT_TO_POINTER(id), GUINT_TO_POINTER(value));
+}
+
+static uint32_t get(GHashTable *table, uint32_t id)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(table, GUINT_TO_POINTER(id)));
+}
+
+static bool string_starts(const uint32_t *words, uint32_t count, const char *prefix)
+{
+    return count * 4 >= strlen(prefix) && memcmp(words, prefix, strlen(prefix)) == 0;
+}
+
+static void convert_debug_inst(filter *state, const uint32_t *words, uint32_t count)
+{
+    if (words[4] == NonSemanticShaderDebugInfo100DebugSource && count > 5) {
+        set(state->values, words[2], words[5]);
+    } else if (words[4] == NonSemanticShaderDebugInfo100DebugLine && count > 8) {
+        uint32_t line[] = {4 << SpvWordCountShift | SpvOpLine, get(state->values, words[5]),
+                           get(state->values, words[6]), get(state->values, words[8])};
+        g_array_append_vals(state->kept, line, G_N_ELEMENTS(line));
+    }
+}
+
+static void filter_inst(filter *state, uint32_t *words, uint32_t count)
+{
+    uint32_t op = words[0] & SpvOpCodeMask;
+    if (op == SpvOpSource && count > 1 && words[1] > SpvSourceLanguageHLSL)
+        words[1] = SpvSourceLanguageUnknown;
+    if (op == SpvOpConstant && count == 4)
+        set(state->values, words[2], words[3]);
+    if (op == SpvOpExtension &&
+        string_starts(words + 1, count - 1, "SPV_KHR_relaxed_extended_instruction"))
+        return;
+    if (op == SpvOpExtInstImport && count > 2 &&
+        (string_starts(words + 2, count - 2, "NonSemantic.Shader.DebugInfo") ||
+         string_starts(words + 2, count - 2, "OpenCL.DebugInfo"))) {
+        set(state->debug_sets, words[1], string_starts(words + 2, count - 2, "NonSemantic"));
+        return;
+    }
+    if ((op == SpvOpExtInst || op == EXT_INST_WITH_FORWARD_REFS) && count > 4 &&
+        has(state->debug_sets, words[3])) {
+        set(state->dropped, words[2], 1);
+        if (get(state->debug_sets, words[3]))
+            convert_debug_inst(state, words, count);
+        return;
+    }
+    g_array_append_vals(state->kept, words, count);
+}
+
+/* Copies `all` without the names of dropped instructions, which come before them in a file. */
+static GBytes *drop_names(const GArray *all, GHashTable *dropped)
+{
+    const uint32_t *words = (const uint32_t *)all->data;
+    GByteArray *bytes = g_byte_array_sized_new(all->len * 4);
+    g_byte_array_append(bytes, (const guint8 *)words, HEADER_WORDS * 4);
+    for (size_t at = HEADER_WORDS, count; at < all->len; at += count) {
+        count = words[at] >> SpvWordCountShift;
+        if ((words[at] & SpvOpCodeMask) != SpvOpName || count < 2 || !has(dropped, words[at + 1]))
+            g_byte_array_append(bytes, (const guint8 *)&words[at], count * 4);
+    }
+    return g_byte_array_free_to_bytes(bytes);
+}
+
+static GBytes *drop_debug_information(uint32_t *words, size_t total, GError **error)
+{
+    g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GHashTable) debug_sets = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) dropped = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) values = g_hash_table_new(NULL, NULL);
+    filter state = {kept, debug_sets, dropped, values};
+    g_array_append_vals(kept, words, HEADER_WORDS);
+    for (size_t at = HEADER_WORDS, count; at < total; at += count) {
+        count = words[at] >> SpvWordCountShift;
+        if (count == 0 || count > total - at) {
+            error_input(error,
+                        "truncated or damaged SPIR-V: the instruction at word %zu is cut off", at);
+            return NULL;
+        }
+        filter_inst(&state, words + at, count);
+    }
+    return drop_names(kept, dropped);
+}
+
+ir_module *input_read_binary(GBytes *binary, GError **error)
+{
+    size_t size = g_bytes_get_size(binary);
+    g_autofree uint32_t *words = g_memdup2(g_bytes_get_data(binary, NULL), size);
+    bool swapped = size >= 4 && words[0] == GUINT32_SWAP_LE_BE(SpvMagicNumber);
+    for (size_t i = 0; swapped && i < size / 4; i++)
+        words[i] = GUINT32_SWAP_LE_BE(words[i]);
+    if (size >= 4 && words[0] != SpvMagicNumber) {
+        error_input(error, "not a SPIR-V binary: the magic number is missing");
+        return NULL;
+    }
+    if (size % 4 || size <= HEADER_WORDS * sizeof(uint32_t)) {
+        error_input(error, "truncated SPIR-V: %zu bytes cannot be a whole module", size);
+        return NULL;
+    }
+    g_autoptr(GBytes) plain = drop_debug_information(words, size / 4, error);
+    if (!plain)
+        return NULL;
+    if (spirv_validate(plain, error))
+        return ir_module_read(plain, error);
+    if (words[size / 4 - 1] != (1 << SpvWordCountShift | SpvOpFunctionEnd))
+        g_prefix_error(error, "truncated or ");
+    return NULL;
+}

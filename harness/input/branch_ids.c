@@ -1,0 +1,67 @@
+#include "harness/input/normalise.h"
+#include "ir/block.h"
+
+/* Above any real column. */
+#define FIRST_TAG 0x40000000u
+
+static bool is_choice(const ir_inst *inst)
+{
+    return inst->op == SpvOpBranchConditional || inst->op == SpvOpSwitch;
+}
+
+GArray *input_tag_branches(ir_module *module)
+{
+    /* A branch without a source line gets line 0 of a file without a name. */
+    ir_inst *nameless = ir_inst_new(module, SpvOpString, NULL, 1);
+    nameless->id = module->id_bound++;
+    ir_list_append(&module->sections[IR_SECTION_SOURCES], nameless);
+
+    GArray *columns = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    ir_foreach_function(function, module) {
+        ir_foreach_block(block, function) {
+            ir_inst *branch = ir_block_terminator(block);
+            if (!is_choice(branch))
+                continue;
+            /* glslang may leave a later line in force by the time it writes the branch. */
+            if (ir_arg(branch, 0)->block == block && ir_arg(branch, 0)->location.file)
+                branch->location = ir_arg(branch, 0)->location;
+            if (!branch->location.file)
+                branch->location = (ir_location){nameless, 0, 0};
+            g_array_append_val(columns, branch->location.column);
+            branch->location.column = FIRST_TAG + columns->len - 1;
+        }
+    }
+    return columns;
+}
+
+static bool is_nameless(const ir_inst *file)
+{
+    return file->op == SpvOpString && !ir_literal(file, 0) && !file->uses;
+}
+
+void input_number_branches(ir_module *module, const GArray *tags)
+{
+    g_autofree uint32_t *ids = g_new0(uint32_t, tags->len + 1);
+    uint32_t count = 0;
+    ir_foreach_function(function, module) {
+        ir_foreach_block(block, function) {
+            ir_foreach_inst(inst, block) {
+                uint32_t tag = inst->location.column - FIRST_TAG;
+                bool tagged = tag < tags->len;
+                if (is_choice(inst)) {
+                    inst->branch_id = tagged && ids[tag] ? ids[tag] : ++count;
+                    if (tagged)
+                        ids[tag] = inst->branch_id;
+                }
+                if (tagged)
+                    inst->location.column = g_array_index(tags, uint32_t, tag);
+                if (inst->location.file && is_nameless(inst->location.file))
+                    inst->location = (ir_location){0};
+            }
+        }
+    }
+    ir_foreach_global(inst, module, IR_SECTION_SOURCES) {
+        if (is_nameless(inst))
+            ir_inst_remove(inst);
+    }
+}

@@ -1,0 +1,62 @@
+#include "harness/input/input.h"
+#include "harness/input/kind.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A source file whose name gives no stage is taken for an include file. */
+static bool is_shader(const char *path)
+{
+    input_kind kind = input_kind_of(path);
+    return kind.language == INPUT_SPIRV || kind.language == INPUT_SPIRV_ASSEMBLY ||
+           kind.stage != SpvExecutionModelMax;
+}
+
+static int compare_names(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* `visited` holds real paths, so that links cannot lead round in a circle. */
+static bool search(const char *folder, GHashTable *visited, GPtrArray *files, GError **error)
+{
+    char *real = realpath(folder, NULL);
+    if (real && !g_hash_table_add(visited, real))
+        return true;
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
+    if (!listing)
+        return false;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; (name = g_dir_read_name(listing));) {
+        if (name[0] != '.')
+            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    }
+    g_ptr_array_sort(paths, compare_names);
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+            if (!search(path, visited, files, error))
+                return false;
+        } else if (is_shader(path)) {
+            g_ptr_array_add(files, g_strdup(path));
+        }
+    }
+    return true;
+}
+
+bool input_discover(const char *path, GPtrArray *files, GError **error)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        g_ptr_array_add(files, g_strdup(path));
+        return true;
+    }
+    guint before = files->len;
+    g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+    if (!search(path, visited, files, error))
+        return false;
+    return files->len > before ||
+           error_input(error,
+                       "%s: no shaders in this folder (names such as x.frag, x.comp.glsl, "
+                       "x.ps.hlsl, x.spv or x.spvasm)",
+                       path);
+}

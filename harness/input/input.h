@@ -1,0 +1,34 @@
+/* Finding and loading shader files. */
+#pragma once
+
+#include "ir/ir.h"
+
+typedef struct {
+    const char *const *include_folders; /* -I; ends in NULL; may be NULL */
+    const char *const *macros;          /* -D, each NAME or NAME=VALUE; likewise */
+    const char *entry;                  /* NULL: every entry point, or "main" in a source file */
+    const char *stage;                  /* NULL: from the file's name, or every stage of a binary */
+    size_t max_file_size;
+    uint32_t max_instructions, max_nesting, max_include_depth;
+} input_options;
+
+#define INPUT_OPTIONS_DEFAULT                                                                      \
+    ((input_options){.max_file_size = 64 << 20,                                                    \
+                     .max_instructions = 1000000,                                                  \
+                     .max_nesting = 256,                                                           \
+                     .max_include_depth = 64})
+
+/* One entry point of a file. */
+typedef struct {
+    char *entry;
+    SpvExecutionModel stage;
+    ir_module *module; /* with no other entry point; not yet normalised */
+} input_shader;
+
+/* The shaders of a GLSL, HLSL, SPIR-V or SPIR-V assembly file, in a list that owns them. Errors
+ * start with the file and, where there is one, the line. */
+GPtrArray *input_load(const char *path, const input_options *options, GError **error);
+
+/* Appends to `files` a copy of `path` or, for a folder, the shader files under it, sorted. A folder
+ * without any is an error; a missing file is left for input_load to report. */
+bool input_discover(const char *path, GPtrArray *files, GError **error);

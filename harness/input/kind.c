@@ -1,0 +1,69 @@
+#include "harness/input/kind.h"
+
+#include <string.h>
+
+static const struct {
+    SpvExecutionModel stage;
+    const char *extension;
+    /* Too short to trust alone (.cs is C#), so only before .glsl or .hlsl. */
+    const char *initials[2];
+} stages[] = {
+    {SpvExecutionModelVertex, "vert", {"vs"}},
+    {SpvExecutionModelFragment, "frag", {"fs", "ps"}},
+    {SpvExecutionModelGLCompute, "comp", {"cs"}},
+    {SpvExecutionModelGeometry, "geom", {"gs"}},
+    {SpvExecutionModelTessellationControl, "tesc", {"hs"}},
+    {SpvExecutionModelTessellationEvaluation, "tese", {"ds"}},
+    {SpvExecutionModelTaskEXT, "task", {"as"}},
+    {SpvExecutionModelMeshEXT, "mesh", {"ms"}},
+    {SpvExecutionModelRayGenerationKHR, "rgen", {NULL}},
+    {SpvExecutionModelIntersectionKHR, "rint", {NULL}},
+    {SpvExecutionModelAnyHitKHR, "rahit", {NULL}},
+    {SpvExecutionModelClosestHitKHR, "rchit", {NULL}},
+    {SpvExecutionModelMissKHR, "rmiss", {NULL}},
+    {SpvExecutionModelCallableKHR, "rcall", {NULL}},
+};
+
+static SpvExecutionModel find_stage(const char *word, bool any_spelling)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(stages); i++) {
+        bool other = g_strcmp0(word, stages[i].initials[0]) == 0 ||
+                     g_strcmp0(word, stages[i].initials[1]) == 0 ||
+                     strcmp(word, ir_stage_name(stages[i].stage)) == 0;
+        if (strcmp(word, stages[i].extension) == 0 || (any_spelling && other))
+            return stages[i].stage;
+    }
+    return SpvExecutionModelMax;
+}
+
+input_kind input_kind_of(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    g_auto(GStrv) parts = g_strsplit(lower, ".", -1);
+    guint count = g_strv_length(parts);
+    const char *last = count > 1 ? parts[count - 1] : "";
+    const char *before = count > 2 ? parts[count - 2] : "";
+
+    if (strcmp(last, "spv") == 0)
+        return (input_kind){INPUT_SPIRV, SpvExecutionModelMax};
+    if (strcmp(last, "spvasm") == 0)
+        return (input_kind){INPUT_SPIRV_ASSEMBLY, SpvExecutionModelMax};
+    if (strcmp(last, "hlsl") == 0)
+        return (input_kind){INPUT_HLSL, find_stage(before, true)};
+    if (strcmp(last, "glsl") == 0)
+        return (input_kind){INPUT_GLSL, find_stage(before, true)};
+    return (input_kind){INPUT_GLSL, find_stage(last, false)};
+}
+
+bool input_parse_stage(const char *name, SpvExecutionModel *stage, GError **error)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    *stage = find_stage(lower, true);
+    if (*stage != SpvExecutionModelMax)
+        return true;
+    const char *known[G_N_ELEMENTS(stages) + 1] = {NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
+        known[i] = ir_stage_name(stages[i].stage);
+    return error_unknown_name(error, "stage", name, known);
+}

@@ -1,0 +1,20 @@
+/* What a file's name says about its contents. Letter case does not matter. */
+#pragma once
+
+#include "ir/ir.h"
+
+typedef enum {
+    INPUT_GLSL,
+    INPUT_HLSL,
+    INPUT_SPIRV,
+    INPUT_SPIRV_ASSEMBLY,
+} input_language;
+
+typedef struct {
+    input_language language; /* GLSL where the name does not say */
+    SpvExecutionModel stage; /* SpvExecutionModelMax where the name does not say */
+} input_kind;
+
+input_kind input_kind_of(const char *path);
+/* Takes "fragment", "frag", "ps" and the like. */
+bool input_parse_stage(const char *name, SpvExecutionModel *stage, GError **error);

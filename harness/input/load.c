@@ -1,0 +1,105 @@
+#include "base/file.h"
+#include "harness/input/binary.h"
+#include "harness/input/source.h"
+#include "ir/spirv.h"
+
+#include <string.h>
+
+static void free_shader(gpointer data)
+{
+    input_shader *shader = data;
+    g_free(shader->entry);
+    ir_module_free(shader->module);
+    g_free(shader);
+}
+
+static ir_module *read_module(const char *path, input_kind kind, const input_options *options,
+                              GError **error)
+{
+    g_autoptr(GBytes) bytes = file_read(path, options->max_file_size, error);
+    if (!bytes)
+        return NULL;
+    if (kind.language != INPUT_SPIRV &&
+        memchr(g_bytes_get_data(bytes, NULL), 0, g_bytes_get_size(bytes))) {
+        error_input(error, "%s: not UTF-8 text (a SPIR-V binary's name must end in .spv)", path);
+        return NULL;
+    }
+    g_autoptr(GBytes) binary = NULL;
+    if (kind.language == INPUT_GLSL || kind.language == INPUT_HLSL) {
+        if (kind.stage == SpvExecutionModelMax) {
+            error_input(error,
+                        "%s: the name gives no stage (as x.frag or x.cs.hlsl would); "
+                        "say which with --stage",
+                        path);
+            return NULL;
+        }
+        binary = input_compile(path, file_text(bytes), kind, options, error);
+        if (!binary)
+            return NULL;
+    } else if (kind.language == INPUT_SPIRV) {
+        binary = g_bytes_ref(bytes);
+    } else if (!(binary = spirv_assemble(file_text(bytes), error))) {
+        g_prefix_error(error, "%s:", path);
+        return NULL;
+    }
+    /* glslang's output is validated once it is normalised. */
+    bool compiled = kind.language == INPUT_GLSL || kind.language == INPUT_HLSL;
+    ir_module *module = compiled ? ir_module_read(binary, error) : input_read_binary(binary, error);
+    if (!module)
+        g_prefix_error(error, "%s: ", path);
+    return module;
+}
+
+/* A copy of `module` with only its entry point number `wanted`. */
+static ir_module *isolate_entry(const ir_module *module, unsigned wanted)
+{
+    ir_module *copy = ir_module_clone(module);
+    unsigned index = 0;
+    ir_foreach_global(entry, copy, IR_SECTION_ENTRY_POINTS) {
+        if (index++ != wanted)
+            ir_inst_remove(entry);
+    }
+    ir_foreach_global(mode, copy, IR_SECTION_EXECUTION_MODES) {
+        if (ir_arg(mode, 0) != ir_entry_function(copy)->header.first)
+            ir_inst_remove(mode);
+    }
+    return copy;
+}
+
+static bool same_stage(SpvExecutionModel a, SpvExecutionModel b)
+{
+    return strcmp(ir_stage_name(a), ir_stage_name(b)) == 0;
+}
+
+GPtrArray *input_load(const char *path, const input_options *options, GError **error)
+{
+    input_kind kind = input_kind_of(path);
+    if (options->stage && !input_parse_stage(options->stage, &kind.stage, error))
+        return NULL;
+    g_autoptr(ir_module) module = read_module(path, kind, options, error);
+    if (!module)
+        return NULL;
+
+    g_autoptr(GPtrArray) shaders = g_ptr_array_new_with_free_func(free_shader);
+    g_autoptr(GString) present = g_string_new(NULL);
+    unsigned index = 0;
+    ir_foreach_global(entry, module, IR_SECTION_ENTRY_POINTS) {
+        g_autofree char *name = ir_string(entry, 2);
+        SpvExecutionModel stage = ir_literal(entry, 0);
+        g_string_append_printf(present, "%s%s (%s)", index ? ", " : "", name, ir_stage_name(stage));
+        if ((!options->entry || strcmp(options->entry, name) == 0) &&
+            (!options->stage || same_stage(stage, kind.stage))) {
+            input_shader shader = {g_steal_pointer(&name), stage, isolate_entry(module, index)};
+            g_ptr_array_add(shaders, g_memdup2(&shader, sizeof shader));
+        }
+        index++;
+    }
+    if (shaders->len)
+        return g_steal_pointer(&shaders);
+    if (index)
+        error_input(error, "%s: no entry point matches --entry and --stage; it has %s", path,
+                    present->str);
+    else
+        error_input(error, "%s: the module has no entry point", path);
+    return NULL;
+}

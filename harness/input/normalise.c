@@ -1,0 +1,212 @@
+#include "harness/input/normalise.h"
+
+#include "harness/input/shims.h"
+#include "ir/cfg.h"
+#include "ir/spirv.h"
+#include "ir/type.h"
+
+#include <string.h>
+
+static const char *const fix_constants_passes[] = {"--freeze-spec-const",
+                                                   "--fold-spec-const-op-composite", NULL};
+
+static const char *const inline_passes[] = {
+    "--flatten-decorations",
+    "--eliminate-dead-functions",
+    "--eliminate-dead-branches", /* merging returns fails on unreachable blocks */
+    "--wrap-opkill",
+    "--merge-return",
+    "--inline-entry-points-exhaustive",
+    "--eliminate-dead-functions",
+    NULL,
+};
+
+/* Not here, because they would make our decisions for us: --if-conversion, --redundancy-elimination
+ * and --simplify-instructions. */
+static const char *const ssa_passes[] = {
+    "--private-to-local",
+    "--scalar-replacement=0",
+    "--convert-local-access-chains",
+    "--eliminate-dead-code-aggressive", /* or a vector read by component stays in memory */
+    "--ssa-rewrite",
+    NULL,
+};
+
+static const char *const branch_passes[] = {"--ccp", "--eliminate-dead-branches", NULL};
+static const char *const closing_passes[] = {"--eliminate-dead-code-aggressive", "--merge-blocks",
+                                             NULL};
+
+typedef struct {
+    unsigned functions, returns, choices;
+    bool constants; /* specialisation constants */
+} census;
+
+static census take_census(const ir_module *module)
+{
+    census found = {0};
+    ir_foreach_global(inst, module, IR_SECTION_GLOBALS)
+        found.constants |= inst->op >= SpvOpSpecConstantTrue && inst->op <= SpvOpSpecConstantOp;
+    ir_foreach_function(function, module) {
+        found.functions++;
+        ir_foreach_block(block, function) {
+            found.returns += ir_block_terminator(block)->op == SpvOpReturn;
+            found.choices += ir_block_merge_inst(block) != NULL;
+        }
+    }
+    return found;
+}
+
+/* The size of a function once its calls are inlined, which can grow exponentially. */
+static double inlined_size(const ir_function *function, GHashTable *functions, double *sizes)
+{
+    double *size = &sizes[function->header.first->id];
+    if (*size)
+        return *size;
+    *size = G_MAXUINT32; /* for a call that comes round to it again */
+    double total = 1;
+    ir_foreach_block(block, function) {
+        ir_foreach_inst(inst, block) {
+            total += inst->op != SpvOpFunctionCall
+                         ? 1
+                         : inlined_size(g_hash_table_lookup(functions, ir_arg(inst, 0)), functions,
+                                        sizes);
+        }
+    }
+    return *size = total;
+}
+
+static uint32_t nesting_depth(const ir_function *function)
+{
+    if (!function->first_block)
+        return 0;
+    g_autoptr(ir_cfg) cfg = ir_cfg_new(function);
+    g_autoptr(GPtrArray) merges = g_ptr_array_new();
+    uint32_t deepest = 0;
+    for (uint32_t i = 0; i < cfg->count; i++) {
+        ir_block *block = cfg->nodes[i].block;
+        if (merges->len && merges->pdata[merges->len - 1] == block)
+            g_ptr_array_remove_index(merges, merges->len - 1);
+        if (ir_block_merge(block))
+            g_ptr_array_add(merges, ir_block_merge(block));
+        deepest = MAX(deepest, merges->len);
+    }
+    return deepest;
+}
+
+static bool check_limits(const ir_module *module, const input_options *options, GError **error)
+{
+    g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+    ir_foreach_function(function, module) {
+        g_hash_table_insert(functions, function->header.first, function);
+        if (nesting_depth(function) > options->max_nesting)
+            return error_input(error,
+                               "control flow nests deeper than %u; --max-nesting raises the limit",
+                               options->max_nesting);
+    }
+    g_autofree double *sizes = g_new0(double, module->id_bound);
+    if (inlined_size(ir_entry_function(module), functions, sizes) > options->max_instructions)
+        return error_input(error,
+                           "more than %u instructions once inlined; --max-instructions raises the "
+                           "limit",
+                           options->max_instructions);
+    return true;
+}
+
+/* Replaces *module by its optimised form. Several of SPIRV-Tools' passes silently do nothing to a
+ * module with an extension that is not on their own list, so it is not shown the extensions. */
+static bool optimise(ir_module **module, GStrvBuilder *passes, GError **error)
+{
+    g_auto(GStrv) flags = g_strv_builder_end(passes);
+    if (!flags[0])
+        return true;
+    ir_list extensions = (*module)->sections[IR_SECTION_EXTENSIONS];
+    (*module)->sections[IR_SECTION_EXTENSIONS] = (ir_list){0};
+    g_autoptr(GBytes) before = ir_module_write(*module);
+    g_autofree char *message = NULL;
+    g_autoptr(GBytes) after = shim_optimise(before, (const char *const *)flags, &message);
+    if (!after)
+        return error_unsupported(error, "SPIRV-Tools cannot normalise it: %.*s",
+                                 (int)strcspn(message, "\n"), message);
+    ir_module *result = ir_module_read(after, error);
+    if (!result)
+        return false;
+    for (const ir_inst *inst = extensions.first; inst; inst = inst->next)
+        ir_list_append(&result->sections[IR_SECTION_EXTENSIONS], ir_inst_copy(result, inst));
+    ir_module_free(*module);
+    *module = result;
+    return true;
+}
+
+/* The one store to a local, if that stores a constant and all else only reads it. */
+static bool find_constant_store(const ir_inst *pointer, ir_inst **store)
+{
+    ir_foreach_use(use, pointer) {
+        ir_inst *user = use->user;
+        if (user->op == SpvOpStore && pointer->op == SpvOpVariable && !*store &&
+            ir_is_constant(ir_arg(user, 1)))
+            *store = user;
+        else if (ir_is_access_chain(user) ? !find_constant_store(user, store)
+                                          : user->op != SpvOpLoad)
+            return false;
+    }
+    return true;
+}
+
+/* To index a constant array, glslang copies it to a local first. Drivers see through that. */
+static void initialise_tables(ir_function *function)
+{
+    ir_foreach_inst(variable, function->first_block) {
+        ir_inst *store = NULL;
+        if (variable->op != SpvOpVariable || variable->operand_count > 1 ||
+            !find_constant_store(variable, &store) || !store)
+            continue;
+        ir_inst_resize(function->module, variable, 2);
+        ir_set_arg(variable, 1, ir_arg(store, 1));
+        ir_inst_remove(store);
+    }
+}
+
+static void add_passes(GStrvBuilder *passes, const char *const *flags)
+{
+    g_strv_builder_addv(passes, (const char **)flags);
+}
+
+ir_module *input_normalise(const ir_module *source, bool fix_constants,
+                           const input_options *options, GError **error)
+{
+    if (!check_limits(source, options, error))
+        return NULL;
+    g_autoptr(ir_module) module = ir_module_clone(source);
+    ir_foreach_function(function, module)
+        function->header.first->operands[0].literal &= ~(uint32_t)SpvFunctionControlDontInlineMask;
+    g_autoptr(GArray) tags = input_tag_branches(module);
+
+    census found = take_census(module);
+    g_autoptr(GStrvBuilder) passes = g_strv_builder_new();
+    if (found.constants && fix_constants)
+        add_passes(passes, fix_constants_passes);
+    if (found.functions > 1 || found.returns > 1 ||
+        module->sections[IR_SECTION_DECORATION_GROUPS].first)
+        add_passes(passes, inline_passes);
+    if (!optimise(&module, passes, error))
+        return NULL;
+
+    input_shadow_outputs(module);
+    input_lower_breaks(ir_entry_function(module));
+    add_passes(passes, ssa_passes);
+    if (found.choices)
+        add_passes(passes, branch_passes);
+    add_passes(passes, closing_passes);
+    if (!optimise(&module, passes, error))
+        return NULL;
+
+    ir_function_tidy(ir_entry_function(module));
+    initialise_tables(ir_entry_function(module));
+    input_number_branches(module, tags);
+    g_autoptr(GBytes) binary = ir_module_write(module);
+    g_autoptr(GError) invalid = NULL;
+    if (spirv_validate(binary, &invalid))
+        return g_steal_pointer(&module);
+    error_unsupported(error, "cannot be normalised: %s", invalid->message);
+    return NULL;
+}

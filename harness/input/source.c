@@ -1,0 +1,106 @@
+#include "harness/input/source.h"
+
+#include "base/file.h"
+#include "harness/input/shims.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+typedef struct {
+    const input_options *options;
+    GStringChunk *strings;
+    GError *error; /* a better reason than glslang's "could not process include directive" */
+} include_state;
+
+static char *find_include(const input_options *options, const char *name, const char *includer)
+{
+    g_autofree char *beside = g_path_get_dirname(includer);
+    g_autofree char *portable = g_strdelimit(g_strdup(name), "\\", '/');
+    const char *const *more = options->include_folders;
+    if (g_path_is_absolute(portable))
+        return g_steal_pointer(&portable);
+    for (const char *folder = beside; folder; folder = more ? *more++ : NULL) {
+        g_autofree char *path = g_build_filename(folder, portable, NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+static const char *include(void *data, const char *name, const char *includer, size_t depth,
+                           const char **path)
+{
+    include_state *state = data;
+    if (state->error)
+        return NULL;
+    if (depth > state->options->max_include_depth) {
+        error_input(&state->error,
+                    "%s: includes nest deeper than %u; --max-include-depth raises the limit",
+                    includer, state->options->max_include_depth);
+        return NULL;
+    }
+    g_autofree char *found = find_include(state->options, name, includer);
+    if (!found)
+        return NULL;
+    *path = g_string_chunk_insert(state->strings, found);
+    GStatBuf status;
+    if (g_stat(found, &status) == 0 && status.st_size == 0)
+        return "";
+    g_autoptr(GBytes) bytes = file_read(found, state->options->max_file_size, &state->error);
+    return bytes ? g_string_chunk_insert(state->strings, file_text(bytes)) : NULL;
+}
+
+static char *make_preamble(input_kind kind, const input_options *options)
+{
+    GString *preamble = g_string_new(NULL);
+    if (kind.language == INPUT_GLSL)
+        g_string_append(preamble, "#extension GL_GOOGLE_include_directive : enable\n");
+    for (const char *const *macro = options->macros; macro && *macro; macro++) {
+        int length = (int)strcspn(*macro, "=");
+        g_string_append_printf(preamble, "#define %.*s %s\n", length, *macro,
+                               (*macro)[length] ? *macro + length + 1 : "1");
+    }
+    return g_string_free(preamble, FALSE);
+}
+
+static void report_log(const char *path, const char *entry, const char *log, GError **error)
+{
+    const char *first = strstr(log, "ERROR: ");
+    if (!first && strstr(log, "Entry point not found")) {
+        error_input(error, "%s: no function '%s'; name the entry point with --entry", path, entry);
+        return;
+    }
+    first = first ? first + strlen("ERROR: ") : log;
+    g_autofree char *line = g_strstrip(g_strndup(first, strcspn(first, "\n")));
+    if (g_str_has_prefix(line, path))
+        error_input(error, "%s", line);
+    else
+        error_input(error, "%s: %s", path, line);
+}
+
+GBytes *input_compile(const char *path, const char *text, input_kind kind,
+                      const input_options *options, GError **error)
+{
+    g_autofree char *preamble = make_preamble(kind, options);
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
+    include_state state = {options, strings, NULL};
+    shim_source source = {
+        .path = path,
+        .text = text,
+        .preamble = preamble,
+        .entry = options->entry ? options->entry : "main",
+        .stage = kind.stage,
+        .hlsl = kind.language == INPUT_HLSL,
+        .include = include,
+        .data = &state,
+    };
+    g_autofree char *log = NULL;
+    g_autoptr(GBytes) binary = shim_compile(&source, &log);
+    if (state.error)
+        g_propagate_error(error, state.error);
+    else if (!binary)
+        report_log(path, source.entry, log, error);
+    else
+        return g_steal_pointer(&binary);
+    return NULL;
+}
