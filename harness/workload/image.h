@@ -41,3 +41,8 @@ typedef struct {
 
 /* Rounds, clamps and fills a texel in place, as storing it in `format` and loading it would. */
 void workload_texel_quantise(SpvImageFormat format, uint32_t texel[4]);
+
+/* An image like `shape` whose level 0 is `texels`, which it takes and quantises. With
+ * `with_levels` it gets the whole chain of levels, each the box-filtered half of the last. */
+workload_image *workload_image_new(const workload_image *shape, uint32_t *texels, bool with_levels);
+void workload_image_unref(workload_image *image);

@@ -15,6 +15,12 @@ workload_file *workload_file_read(const char *path, size_t size_limit, GError **
 void workload_file_free(workload_file *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(workload_file, workload_file_free)
 
+/* Replaces one number, for a sweep. `path` is an input's key, then the keys and list indices below
+ * it ("data.probability", "light.colour.2"); a constant's key; or "draws", "invocations" or
+ * "size.0". It may start with "inputs." or "constants.". The number must be in the file, unless it
+ * is an option of a pattern that is. On failure the file is as it was. */
+bool workload_file_set(workload_file *file, const char *path, double value, GError **error);
+
 /* Gives the specialisation constants of a module that is not yet normalised the file's values. */
 bool workload_specialise(const workload_file *file, ir_module *module, GError **error);
 

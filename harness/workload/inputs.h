@@ -1,0 +1,8 @@
+/* Splits a stage input into the scalars that locations and components address. */
+#pragma once
+
+#include "harness/workload/reflect.h"
+
+/* Appends a workload_input for each 32-bit component. `bytes` is laid out as `variable` says. */
+void workload_split_input(const workload_reflection *reflection, const workload_variable *variable,
+                          const uint8_t *bytes, GArray *inputs);

@@ -1,0 +1,37 @@
+/* Scalars in memory. */
+#pragma once
+
+#include "harness/workload/workload.h"
+
+typedef struct {
+    bool is_float, is_signed;
+    uint8_t bytes;
+} workload_number;
+
+/* For an integer, float or boolean type, or a vector or matrix of one. A boolean takes 4 bytes. */
+workload_number workload_number_of(const ir_inst *type);
+workload_scalar workload_number_scalar(workload_number number);
+/* "32-bit unsigned integer" and the like; the caller frees it. */
+char *workload_number_describe(workload_number number);
+/* Whether `value` is in range and, for an integer, whole. */
+bool workload_number_holds(workload_number number, double value);
+/* A float is rounded to nearest; an integer is rounded down, and wraps. */
+uint64_t workload_number_bits(workload_number number, double value);
+/* The float at `bytes`. */
+double workload_float_load(workload_scalar scalar, const uint8_t *bytes);
+/* Little-endian, at any alignment. */
+void workload_bits_store(uint8_t *bytes, uint32_t size, uint64_t bits);
+
+static inline uint32_t workload_float_word(float value)
+{
+    uint32_t word;
+    memcpy(&word, &value, sizeof word);
+    return word;
+}
+
+static inline float workload_word_float(uint32_t word)
+{
+    float value;
+    memcpy(&value, &word, sizeof value);
+    return value;
+}

@@ -1,0 +1,219 @@
+#include "harness/workload/outputs.h"
+
+#include "harness/workload/number.h"
+#include "harness/workload/png.h"
+
+#include <errno.h>
+#include <math.h>
+
+#define MAX_NAME_LENGTH 64
+
+static void output_free(void *data)
+{
+    workload_output *output = data;
+    g_free(output->key);
+    g_free(output->name);
+    g_bytes_unref(output->bytes);
+    g_bytes_unref(output->layout);
+    g_free(output);
+}
+
+GPtrArray *workload_outputs_new(void)
+{
+    return g_ptr_array_new_with_free_func(output_free);
+}
+
+/* Looks at `hint` first, since two runs nearly always list their outputs in one order. */
+static const workload_output *find_output(const GPtrArray *outputs, const workload_output *like,
+                                          uint32_t hint)
+{
+    for (uint32_t i = 0; i < outputs->len; i++) {
+        const workload_output *output = outputs->pdata[(hint + i) % outputs->len];
+        if (output->draw == like->draw && g_str_equal(output->key, like->key))
+            return output;
+    }
+    return NULL;
+}
+
+G_GNUC_PRINTF(3, 4)
+static void differ(workload_difference *difference, const workload_output *output,
+                   const char *format, ...)
+{
+    if (!difference->equal)
+        return;
+    difference->equal = false;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *detail = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_snprintf(difference->where, sizeof difference->where, "%.64s, draw %u%s", output->name,
+               output->draw, detail);
+}
+
+static workload_scalar scalar_at(const workload_output *output, size_t offset)
+{
+    size_t size = 0;
+    const uint8_t *layout = output->layout ? g_bytes_get_data(output->layout, &size) : NULL;
+    return size ? layout[offset % size] : WORKLOAD_BITS;
+}
+
+static size_t scalar_size(workload_scalar scalar)
+{
+    static const uint8_t sizes[] = {[WORKLOAD_BITS] = 1,
+                                    [WORKLOAD_FLOAT16] = 2,
+                                    [WORKLOAD_FLOAT32] = 4,
+                                    [WORKLOAD_FLOAT64] = 8,
+                                    [WORKLOAD_ADDRESS] = 8};
+    return sizes[scalar];
+}
+
+/* "byte 20", or for a picture "pixel 1,0 component 1". The caller frees it. */
+static char *describe_offset(const workload_output *output, size_t offset)
+{
+    if (!output->width)
+        return g_strdup_printf("byte %zu", offset);
+    return g_strdup_printf("pixel %zu,%zu component %zu", offset / 16 % output->width,
+                           offset / 16 / output->width, offset % 16 / 4);
+}
+
+/* For two floats whose bits differ. */
+static void compare_floats(workload_difference *difference, const workload_output *output,
+                           size_t offset, double a, double b, double tolerance)
+{
+    if (isnan(a) && isnan(b))
+        return;
+    double error =
+        isfinite(a) && isfinite(b) ? fabs(a - b) / fmax(1, fmax(fabs(a), fabs(b))) : INFINITY;
+    difference->largest_error = fmax(difference->largest_error, error);
+    if (!difference->equal || (tolerance > 0 && error <= tolerance))
+        return;
+    char first[G_ASCII_DTOSTR_BUF_SIZE], second[G_ASCII_DTOSTR_BUF_SIZE];
+    const char *format = scalar_at(output, offset) == WORKLOAD_FLOAT64 ? "%.17g" : "%.9g";
+    g_autofree char *place = describe_offset(output, offset);
+    differ(difference, output, ", %s: %s against %s", place,
+           g_ascii_formatd(first, sizeof first, format, a),
+           g_ascii_formatd(second, sizeof second, format, b));
+}
+
+static void compare_output(workload_difference *difference, const workload_output *first,
+                           const workload_output *second, double tolerance)
+{
+    size_t size, other_size;
+    const uint8_t *a = g_bytes_get_data(first->bytes, &size);
+    const uint8_t *b = g_bytes_get_data(second->bytes, &other_size);
+    if (size != other_size) {
+        differ(difference, first, ": %zu bytes against %zu", size, other_size);
+        return;
+    }
+    if (!size || memcmp(a, b, size) == 0)
+        return;
+    for (size_t offset = 0, step; offset < size; offset += step) {
+        workload_scalar scalar = scalar_at(first, offset);
+        if (scalar_size(scalar) > size - offset)
+            scalar = WORKLOAD_BITS;
+        step = scalar_size(scalar);
+        if (memcmp(a + offset, b + offset, step) == 0)
+            continue;
+        if (scalar != WORKLOAD_BITS && scalar != WORKLOAD_ADDRESS) {
+            compare_floats(difference, first, offset, workload_float_load(scalar, a + offset),
+                           workload_float_load(scalar, b + offset), tolerance);
+        } else if (difference->equal) {
+            size_t start = scalar == WORKLOAD_BITS ? offset / 4 * 4 : offset;
+            uint64_t words[2] = {0};
+            memcpy(&words[0], a + start, MIN(MAX(step, 4), size - start));
+            memcpy(&words[1], b + start, MIN(MAX(step, 4), size - start));
+            g_autofree char *place = describe_offset(first, start);
+            differ(difference, first, ", %s: %" G_GUINT64_FORMAT " against %" G_GUINT64_FORMAT,
+                   place, words[0], words[1]);
+        }
+    }
+}
+
+workload_difference workload_outputs_compare(const GPtrArray *a, const GPtrArray *b,
+                                             double tolerance)
+{
+    workload_difference difference = {.equal = true};
+    for (uint32_t i = 0; i < a->len; i++) {
+        const workload_output *match = find_output(b, a->pdata[i], i);
+        if (match)
+            compare_output(&difference, a->pdata[i], match, tolerance);
+        else
+            differ(&difference, a->pdata[i], ": only the first run has it");
+    }
+    for (uint32_t i = 0; i < b->len; i++) {
+        if (!find_output(a, b->pdata[i], i))
+            differ(&difference, b->pdata[i], ": only the second run has it");
+    }
+    return difference;
+}
+
+/* "draw0.set0.binding1.NAME". The key keeps it unique, also where letter case is ignored. */
+static char *file_stem(const workload_output *output)
+{
+    char *stem = g_str_equal(output->key, output->name)
+                     ? g_strdup_printf("draw%u.%s", output->draw, output->key)
+                     : g_strdup_printf("draw%u.%s.%.*s", output->draw, output->key, MAX_NAME_LENGTH,
+                                       output->name);
+    return g_strcanon(stem, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "._-", '_');
+}
+
+/* Floats from 0 to 1 and integers from 0 to 255 fill the range. Layers stand below one another. */
+static GBytes *output_png(const workload_output *output, GError **error)
+{
+    size_t size;
+    const uint8_t *bytes = g_bytes_get_data(output->bytes, &size);
+    size_t height = size / 16 / output->width, count = 4 * height * output->width;
+    g_autofree uint8_t *pixels = g_malloc(count);
+    bool flags = g_str_equal(output->key, "discarded"), has_alpha = false;
+    for (size_t i = 0; i < count; i++) {
+        workload_scalar scalar = scalar_at(output, 4 * i);
+        uint32_t word;
+        memcpy(&word, bytes + 4 * i, sizeof word);
+        double value = flags ? 255.0 * word : word;
+        if (scalar == WORKLOAD_FLOAT16 || scalar == WORKLOAD_FLOAT32)
+            value = 255 * workload_float_load(scalar, bytes + 4 * i) + 0.5;
+        pixels[i] = value > 0 ? (uint8_t)MIN(value, 255) : 0;
+        has_alpha |= i % 4 == 3 && pixels[i] > 1;
+    }
+    /* An output of fewer than four components would otherwise be invisible. */
+    for (size_t i = 3; !has_alpha && i < count; i += 4)
+        pixels[i] = 255;
+    return workload_png_encode(pixels, output->width, (uint32_t)height, error);
+}
+
+static bool write_file(GPtrArray *paths, const char *folder, const char *stem, const char *suffix,
+                       GBytes *bytes, GError **error)
+{
+    g_autofree char *name = g_strconcat(stem, suffix, NULL);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autoptr(GError) cause = NULL;
+    size_t size;
+    const char *data = g_bytes_get_data(bytes, &size);
+    if (!g_file_set_contents_full(
+            path, size ? data : "", (gssize)size,
+            G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, &cause))
+        return error_input(error, "%s: %s", path, cause->message);
+    g_ptr_array_add(paths, g_steal_pointer(&path));
+    return true;
+}
+
+GPtrArray *workload_outputs_dump(const GPtrArray *outputs, const char *folder, GError **error)
+{
+    if (g_mkdir_with_parents(folder, 0777) != 0) {
+        error_input(error, "%s: cannot make the folder: %s", folder, g_strerror(errno));
+        return NULL;
+    }
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (uint32_t i = 0; i < outputs->len; i++) {
+        const workload_output *output = outputs->pdata[i];
+        g_autofree char *stem = file_stem(output);
+        if (!write_file(paths, folder, stem, ".bin", output->bytes, error))
+            return NULL;
+        if (!output->width || g_bytes_get_size(output->bytes) < 16 * (size_t)output->width)
+            continue;
+        g_autoptr(GBytes) png = output_png(output, error);
+        if (!png || !write_file(paths, folder, stem, ".png", png, error))
+            return NULL;
+    }
+    return g_steal_pointer(&paths);
+}

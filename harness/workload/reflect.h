@@ -1,0 +1,106 @@
+/* Reflection: each input of a module as a tree that gives its layout in bytes.
+ *
+ * Stage inputs and images look like buffers here: an implicit array with an element for each
+ * invocation or texel. One walk therefore fills any kind of input.
+ */
+#pragma once
+
+#include "harness/workload/number.h"
+#include "harness/workload/usage.h"
+
+typedef struct workload_node workload_node;
+typedef struct workload_variable workload_variable;
+
+typedef enum {
+    WORKLOAD_NODE_NUMBERS, /* a scalar, vector or matrix */
+    WORKLOAD_NODE_STRUCT,
+    WORKLOAD_NODE_ARRAY, /* its one child stands for every element */
+} workload_node_kind;
+
+struct workload_node {
+    workload_node_kind kind;
+    const ir_inst *type; /* NULL for a texel and an implicit array */
+    const char *name;    /* of a struct member, or NULL */
+    uint64_t seed;
+    workload_variable *variable;
+    workload_node *parent, **children;
+    uint32_t child_count;
+    uint64_t offset, size; /* in its parent; the size leaves out a runtime array's elements */
+    uint32_t location, component; /* from decorations; the location is WORKLOAD_ANY if unstated */
+
+    uint64_t length, stride;
+    bool runtime;  /* the workload chooses the length */
+    bool implicit; /* the shader's access chains have no index for it */
+
+    workload_number number;
+    uint32_t rows, columns, row_stride, column_stride;
+    bool read;
+    bool flat;                 /* a fragment input that is not interpolated */
+    workload_usage *usage;     /* by row */
+    workload_variable *target; /* the buffer whose address this is, or NULL */
+    bool is_address;
+};
+
+/* Stands for an index that is not known, or for all of them. */
+#define WORKLOAD_ANY UINT32_MAX
+
+struct workload_variable {
+    const ir_inst *inst; /* NULL for an addressed buffer */
+    const char *name;    /* its own, else its block's, else `place` */
+    const char *block_name;
+    const char *place; /* "set0.binding1", "location2", "push_constants", "address0" */
+    bool used, is_stage_input;
+    workload_resource_kind kind; /* unless it is a stage input */
+    uint32_t set, binding;
+    bool combined, writable;
+    uint32_t descriptor_count, descriptor_depth; /* of an array of them; else 1 and 0 */
+    bool descriptors_runtime;
+    workload_node *root;          /* NULL for a sampler */
+    workload_node *runtime_array; /* or NULL */
+    workload_node *owner;         /* for an addressed buffer: the member that holds its address */
+    workload_image image;         /* the shape alone; level 0 has the size */
+    bool is_image, has_levels;
+};
+
+typedef struct workload_reflection {
+    arena *memory;
+    const ir_module *module;
+    SpvExecutionModel stage;
+    GPtrArray *variables;
+    workload_variable **by_id;
+    uint32_t node_count, address_count;
+    uint32_t local_size[3];
+    uint32_t grid[3]; /* the invocations of one draw along each axis; the caller sets it */
+} workload_reflection;
+
+workload_reflection *workload_reflect(const ir_module *module, uint64_t seed, GError **error);
+void workload_reflection_free(workload_reflection *reflection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(workload_reflection, workload_reflection_free)
+
+/* Makes `holder` the address of a new buffer of what `pointer_type` points to. */
+void workload_reflect_address(workload_reflection *reflection, workload_node *holder,
+                              const ir_inst *pointer_type);
+
+static inline uint64_t workload_grid_count(const workload_reflection *reflection)
+{
+    return (uint64_t)reflection->grid[0] * reflection->grid[1] * reflection->grid[2];
+}
+
+/* Bytes in one descriptor's worth; a double, since it is asked before any limit is checked. */
+double workload_variable_size(const workload_variable *variable);
+
+/* `element` counts through the arrays around the leaf, the innermost fastest. */
+typedef void workload_visitor(void *context, const workload_node *leaf, uint64_t offset,
+                              uint64_t element);
+/* Visits each scalar, vector and matrix in `node`, which starts at `offset`, in declared order. */
+void workload_walk(const workload_node *node, uint64_t offset, uint64_t element,
+                   workload_visitor *visit, void *context);
+
+/* The offset in a leaf of its scalar `index`, counting column by column. */
+static inline uint64_t workload_scalar_offset(const workload_node *leaf, uint32_t index)
+{
+    if (leaf->columns == 1)
+        return (uint64_t)index * leaf->row_stride;
+    return (uint64_t)(index / leaf->rows) * leaf->column_stride +
+           (uint64_t)(index % leaf->rows) * leaf->row_stride;
+}

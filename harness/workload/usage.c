@@ -1,0 +1,439 @@
+/* One rule for each way of using a value. Each traces the value to its inputs and notes on them
+ * what the use asks for. */
+#include "harness/workload/extent.h"
+#include "harness/workload/trace.h"
+#include "ir/type.h"
+
+#include <math.h>
+
+/* Past this a constant stands for infinity, and is no level that data should reach. */
+#define LARGEST_THRESHOLD 1e5
+
+/* Calls `note` for each input row behind a value. */
+typedef void note_function(workload_usage *usage, const workload_source *source, double number);
+
+void workload_marks_add(workload_marks *marks, double value)
+{
+    uint32_t at = 0;
+    while (at < marks->count && marks->values[at] < value)
+        at++;
+    if (marks->count == WORKLOAD_MAX_MARKS || (at < marks->count && marks->values[at] == value))
+        return;
+    memmove(&marks->values[at + 1], &marks->values[at], (marks->count++ - at) * sizeof value);
+    marks->values[at] = value;
+}
+
+static void note_sources(const workload_sources *sources, note_function *note, double number)
+{
+    for (uint32_t i = 0; i < sources->count; i++) {
+        const workload_source *source = &sources->items[i];
+        for (uint32_t row = 0; source->leaf && row < source->leaf->rows; row++) {
+            if (source->row == row || source->row == WORKLOAD_ANY)
+                note(&source->leaf->usage[row], source, number);
+        }
+    }
+}
+
+static void note_value(workload_reflection *reflection, const ir_inst *value, note_function *note,
+                       double number)
+{
+    workload_sources sources;
+    workload_trace(reflection, value, WORKLOAD_ANY, &sources);
+    note_sources(&sources, note, number);
+}
+
+/* The input that makes the traced value `number`. */
+static double solve(const workload_source *source, double number)
+{
+    return (number - source->offset) / source->scale;
+}
+
+static void note_role(workload_usage *usage, const workload_source *source G_GNUC_UNUSED,
+                      double role)
+{
+    usage->roles |= (uint32_t)role;
+}
+
+static void note_exact_role(workload_usage *usage, const workload_source *source, double role)
+{
+    if (source->exact)
+        usage->roles |= (uint32_t)role;
+}
+
+static void note_case(workload_usage *usage, const workload_source *source, double number)
+{
+    double value = solve(source, number);
+    workload_number type = source->leaf->number;
+    /* Equality has no sign, so the constant's type may differ from the input's. */
+    if (!type.is_float && !workload_number_holds(type, value))
+        value += ldexp(value < 0 ? 1 : -1, type.bytes * 8);
+    if ((source->exact || value == 0) && workload_number_holds(type, value))
+        workload_marks_add(&usage->cases, value);
+}
+
+static void note_threshold(workload_usage *usage, const workload_source *source, double number)
+{
+    double value = solve(source, number);
+    if (!(fabs(value) <= LARGEST_THRESHOLD))
+        return;
+    if (source->exact) {
+        workload_marks_add(&usage->thresholds, value);
+    } else {
+        usage->reach_low = MIN(usage->reach_low, value <= WORKLOAD_SHADE ? value - 0.5 : 0);
+        usage->reach_high = MAX(usage->reach_high, value);
+    }
+}
+
+static void note_limit(workload_usage *usage, const workload_source *source, double length)
+{
+    if (source->scale < 0)
+        return;
+    double limit = floor(solve(source, length - 1)) + 1;
+    if (!source->exact) /* leave room for the other terms */
+        limit = floor(limit / 4);
+    limit = MAX(limit, 1);
+    usage->limit = usage->limit ? MIN(usage->limit, limit) : limit;
+}
+
+static void note_count(workload_usage *usage, const workload_source *source, double extent)
+{
+    extent = solve(source, extent);
+    if (extent < 2 || (usage->roles & WORKLOAD_COUNT && (!source->exact || extent > usage->extent)))
+        return;
+    usage->roles |= WORKLOAD_COUNT;
+    usage->extent = extent;
+}
+
+static void note_pitch(workload_usage *usage, const workload_source *source, double extent)
+{
+    if (source->exact && source->scale == 1 && !(usage->roles & WORKLOAD_COUNT)) {
+        usage->roles |= WORKLOAD_PITCH;
+        usage->extent = extent;
+    }
+}
+
+static void note_loop_bound(workload_usage *usage, const workload_source *source, double step)
+{
+    usage->roles |= WORKLOAD_LOOP_BOUND;
+    if (source->exact)
+        usage->stride = MAX(usage->stride, fabs(step / source->scale));
+}
+
+static void note_loop_step(workload_usage *usage, const workload_source *source, double bound)
+{
+    usage->roles |= WORKLOAD_LOOP_STEP;
+    if (source->exact && fabs(bound) <= LARGEST_THRESHOLD)
+        usage->stride = MAX(usage->stride, fabs(bound / source->scale));
+}
+
+static void note_bits(workload_usage *usage, const workload_source *source, double mask)
+{
+    double shifted = mask / source->scale;
+    if (source->exact && source->offset == 0 && shifted >= 1 && shifted < 0x1p53)
+        usage->tested_bits |= (uint64_t)shifted;
+}
+
+/* The first source that numbers the invocations, or NULL. */
+static const workload_source *invocation_source(const workload_reflection *reflection,
+                                                const workload_sources *sources)
+{
+    for (uint32_t i = 0; i < sources->count; i++) {
+        const workload_source *source = &sources->items[i];
+        if (!source->leaf && !source->counter &&
+            workload_builtin_extent(reflection, source->builtin, source->row) > 1)
+            return source;
+    }
+    return NULL;
+}
+
+typedef enum {
+    EQUAL,
+    BELOW,
+    BELOW_OR_EQUAL
+} comparison;
+
+/* How the first operand is tested; a test and its negation are the same. */
+static comparison comparison_of(ir_op op)
+{
+    switch (op) {
+    case SpvOpULessThan:
+    case SpvOpSLessThan:
+    case SpvOpFOrdLessThan:
+    case SpvOpFUnordLessThan:
+    case SpvOpUGreaterThanEqual:
+    case SpvOpSGreaterThanEqual:
+    case SpvOpFOrdGreaterThanEqual:
+    case SpvOpFUnordGreaterThanEqual:
+        return BELOW;
+    case SpvOpULessThanEqual:
+    case SpvOpSLessThanEqual:
+    case SpvOpFOrdLessThanEqual:
+    case SpvOpFUnordLessThanEqual:
+    case SpvOpUGreaterThan:
+    case SpvOpSGreaterThan:
+    case SpvOpFOrdGreaterThan:
+    case SpvOpFUnordGreaterThan:
+        return BELOW_OR_EQUAL;
+    default:
+        return EQUAL;
+    }
+}
+
+static bool has_counter(const workload_sources *sources)
+{
+    for (uint32_t i = 0; i < sources->count; i++) {
+        if (sources->items[i].counter)
+            return true;
+    }
+    return false;
+}
+
+static void use_compared(workload_reflection *reflection, const ir_inst *compare, uint32_t side,
+                         uint32_t row)
+{
+    const ir_inst *other = ir_arg(compare, !side);
+    comparison kind = comparison_of(compare->op);
+    workload_sources sources, others;
+    workload_trace(reflection, ir_arg(compare, side), row, &sources);
+    if (!sources.count)
+        return;
+    if (ir_is_constant(other)) {
+        double number = ir_constant_value(other, row);
+        bool inclusive = (kind == BELOW_OR_EQUAL) != side;
+        if (kind == EQUAL)
+            note_sources(&sources, note_case, number);
+        else if (ir_type_is_float(other->type))
+            note_sources(&sources, note_threshold, number + (inclusive ? WORKLOAD_SHADE : 0));
+        else
+            note_sources(&sources, note_threshold, number + (inclusive ? 0.5 : -0.5));
+        return;
+    }
+    workload_trace(reflection, other, row, &others);
+    const workload_source *invocation = invocation_source(reflection, &others);
+    bool measured = invocation && (invocation->exact || !ir_type_is_float(other->type));
+    if (measured && !invocation_source(reflection, &sources)) {
+        /* Several inputs are taken for the factors of the count, as in width * height. */
+        double extent = workload_largest(reflection, other, row) + 1;
+        bool product = sources.count > 1 && !sources.items[0].exact;
+        note_sources(&sources, note_count, product ? floor(sqrt(extent)) : extent);
+    } else if (has_counter(&others) && !ir_type_is_float(other->type)) {
+        note_sources(&sources, note_loop_bound, 0);
+    } else {
+        note_sources(&sources, note_exact_role, WORKLOAD_LEVEL);
+    }
+}
+
+static void use_switch(workload_reflection *reflection, const ir_inst *inst)
+{
+    workload_sources sources;
+    workload_trace(reflection, ir_arg(inst, 0), WORKLOAD_ANY, &sources);
+    uint32_t words = ir_type_bits(ir_arg(inst, 0)->type) > 32 ? 3 : 2;
+    for (uint32_t i = 2; i + words <= inst->operand_count; i += words)
+        note_sources(&sources, note_case, (int32_t)ir_literal(inst, i));
+}
+
+static void use_counter(workload_reflection *reflection, const ir_inst *phi)
+{
+    const ir_inst *advance = workload_counter_advance(phi);
+    const ir_inst *bound = advance ? workload_counter_bound(phi) : NULL;
+    if (!bound)
+        return;
+    const ir_inst *step = ir_arg(advance, ir_arg(advance, 0) == phi);
+    if (ir_is_constant(step)) {
+        note_value(reflection, bound, note_loop_bound, ir_constant_value(step, 0));
+        note_value(reflection, workload_counter_start(phi), note_exact_role, WORKLOAD_LOOP_BOUND);
+    } else {
+        note_value(reflection, step, note_loop_step,
+                   ir_is_constant(bound) ? ir_constant_value(bound, 0) : 0);
+    }
+}
+
+/* A `length` of 0 is one that the workload chooses. */
+static void use_index(workload_reflection *reflection, const ir_inst *index, double length)
+{
+    workload_sources sources;
+    workload_trace(reflection, index, WORKLOAD_ANY, &sources);
+    if (!length) {
+        note_sources(&sources, note_exact_role, WORKLOAD_OPEN_INDEX);
+        return;
+    }
+    note_sources(&sources, note_limit, length);
+    for (uint32_t i = 0; i < sources.count; i++) {
+        const workload_source *source = &sources.items[i];
+        const ir_inst *bound = source->counter ? workload_counter_bound(source->counter) : NULL;
+        if (bound && source->scale > 0)
+            note_value(reflection, bound, note_limit, floor(solve(source, length - 1)) + 2);
+    }
+}
+
+static void use_chain(workload_reflection *reflection, const ir_inst *chain)
+{
+    const ir_inst *type = ir_pointee(ir_arg(chain, 0));
+    const workload_variable *variable = reflection->by_id[ir_arg(chain, 0)->id];
+    for (uint32_t i = chain->op == SpvOpPtrAccessChain ? 2 : 1; i < chain->operand_count; i++) {
+        const ir_inst *index = ir_arg(chain, i);
+        bool descriptors = variable && variable->descriptors_runtime && i == 1;
+        if (!ir_is_constant(index))
+            use_index(reflection, index,
+                      descriptors ? WORKLOAD_RUNTIME_DESCRIPTORS : ir_type_member_count(type));
+        type = ir_type_member(type, (uint32_t)ir_constant_bits(index, 0));
+    }
+}
+
+/* In `y * pitch` and `position / resolution`, the input is the size of the grid. */
+static void use_scaled_position(workload_reflection *reflection, const ir_inst *inst, uint32_t side)
+{
+    for (uint32_t row = 0; row < ir_type_width(inst->type); row++) {
+        workload_sources sources;
+        workload_trace(reflection, ir_arg(inst, side), row, &sources);
+        const workload_source *id = invocation_source(reflection, &sources);
+        if (!id || !id->exact || (inst->op == SpvOpIMul && id->row != 1))
+            continue;
+        double extent =
+            workload_builtin_extent(reflection, id->builtin, inst->op == SpvOpIMul ? 0 : id->row);
+        workload_trace(reflection, ir_arg(inst, !side), row, &sources);
+        note_sources(&sources, note_pitch, extent);
+    }
+}
+
+static void mark_read(workload_node *node)
+{
+    if (!node || node->read)
+        return;
+    node->read = true;
+    for (uint32_t i = 0; i < node->child_count; i++)
+        mark_read(node->children[i]);
+}
+
+static void use_image(workload_reflection *reflection, const ir_inst *inst)
+{
+    workload_variable *variable = workload_trace_image(reflection, ir_arg(inst, 0));
+    if (!variable)
+        return;
+    if (inst->op != SpvOpImageWrite)
+        mark_read(variable->root);
+    variable->image.compared |= strstr(ir_op_name(inst->op), "Dref") != NULL;
+    if (inst->op == SpvOpImageFetch && inst->operand_count > 3) /* a level or a sample */
+        use_index(reflection, ir_arg(inst, 3), variable->image.multisampled ? 4 : 1);
+}
+
+static void use_by_class(workload_reflection *reflection, const ir_inst *inst)
+{
+    switch (ir_info(inst)->cost_class) {
+    case IR_CLASS_COMPARE:
+        for (uint32_t row = 0; inst->operand_count == 2 && row < ir_type_width(inst->type); row++) {
+            use_compared(reflection, inst, 0, row);
+            use_compared(reflection, inst, 1, row);
+        }
+        break;
+    case IR_CLASS_SAMPLE:
+    case IR_CLASS_IMAGE:
+        use_image(reflection, inst);
+        break;
+    case IR_CLASS_ATOMIC:
+        mark_read(workload_trace_pointer(reflection, ir_arg(inst, 0)));
+        if (inst->op == SpvOpAtomicIAdd || inst->op == SpvOpAtomicIIncrement)
+            note_value(reflection, inst, note_role, WORKLOAD_ATOMIC_COUNTER);
+        break;
+    default:
+        break;
+    }
+}
+
+static void use(workload_reflection *reflection, const ir_inst *inst)
+{
+    switch (inst->op) {
+    case SpvOpLoad:
+    case SpvOpCopyMemory:
+        if (inst->op != SpvOpLoad || inst->type->op == SpvOpTypePointer ||
+            ir_storage_class(ir_arg(inst, 0)) != SpvStorageClassUniformConstant)
+            mark_read(workload_trace_pointer(reflection, ir_arg(inst, inst->op != SpvOpLoad)));
+        break;
+    case SpvOpStore: /* finds the addresses that are only written through */
+        workload_trace_pointer(reflection, ir_arg(inst, 0));
+        break;
+    case SpvOpImageTexelPointer:
+        use_image(reflection, inst);
+        break;
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain:
+    case SpvOpPtrAccessChain:
+        use_chain(reflection, inst);
+        break;
+    case SpvOpVectorExtractDynamic:
+    case SpvOpVectorInsertDynamic:
+        use_index(reflection, ir_arg(inst, inst->operand_count - 1),
+                  ir_type_width(ir_arg(inst, 0)->type));
+        break;
+    case SpvOpSwitch:
+        use_switch(reflection, inst);
+        break;
+    case SpvOpPhi:
+        use_counter(reflection, inst);
+        break;
+    case SpvOpIMul:
+        use_scaled_position(reflection, inst, 0);
+        use_scaled_position(reflection, inst, 1);
+        break;
+    case SpvOpFDiv:
+        use_scaled_position(reflection, inst, 0);
+        note_value(reflection, ir_arg(inst, 1), note_exact_role, WORKLOAD_DIVISOR);
+        break;
+    case SpvOpUDiv:
+    case SpvOpSDiv:
+    case SpvOpUMod:
+    case SpvOpSMod:
+    case SpvOpSRem:
+        note_value(reflection, ir_arg(inst, 1), note_role, WORKLOAD_DIVISOR);
+        break;
+    case SpvOpBitwiseAnd:
+        for (uint32_t side = 0; side < 2; side++) {
+            if (ir_is_constant(ir_arg(inst, side)))
+                note_value(reflection, ir_arg(inst, !side), note_bits,
+                           (double)ir_constant_bits(ir_arg(inst, side), 0));
+        }
+        break;
+    case SpvOpBitcast:
+        if (ir_type_is_float(inst->type) && ir_type_bits(inst->type) == 32)
+            note_value(reflection, ir_arg(inst, 0), note_exact_role, WORKLOAD_PACKED_FLOAT);
+        break;
+    case IR_GLSL(UnpackHalf2x16):
+        note_value(reflection, ir_arg(inst, 0), note_exact_role, WORKLOAD_PACKED_HALVES);
+        break;
+    case IR_GLSL(UnpackUnorm4x8):
+    case IR_GLSL(UnpackSnorm4x8):
+    case IR_GLSL(UnpackUnorm2x16):
+    case IR_GLSL(UnpackSnorm2x16):
+        note_value(reflection, ir_arg(inst, 0), note_exact_role, WORKLOAD_PACKED_BYTES);
+        break;
+    case IR_GLSL(Normalize):
+    case IR_GLSL(Cross):
+    case IR_GLSL(Reflect):
+        for (uint32_t i = 0; i < inst->operand_count; i++)
+            note_value(reflection, ir_arg(inst, i), note_role, WORKLOAD_DIRECTION);
+        break;
+    default:
+        use_by_class(reflection, inst);
+    }
+}
+
+static void choose_all(const workload_reflection *reflection, workload_node *node)
+{
+    for (uint32_t row = 0; row < node->rows; row++)
+        workload_choose_values(reflection, node, &node->usage[row]);
+    for (uint32_t i = 0; i < node->child_count; i++)
+        choose_all(reflection, node->children[i]);
+}
+
+void workload_find_usage(workload_reflection *reflection)
+{
+    ir_foreach_block(block, ir_entry_function(reflection->module)) {
+        ir_foreach_inst(inst, block)
+            use(reflection, inst);
+    }
+    for (uint32_t i = 0; i < reflection->variables->len; i++) {
+        workload_variable *variable = reflection->variables->pdata[i];
+        if (variable->used && variable->root)
+            choose_all(reflection, variable->root);
+    }
+}
