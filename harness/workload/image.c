@@ -143,7 +143,8 @@ static workload_level reduce_level(const workload_image *image, const workload_l
 
 workload_image *workload_image_new(const workload_image *shape, uint32_t *texels, bool with_levels)
 {
-    workload_image *image = g_rc_box_dup(sizeof *shape, shape);
+    workload_image *image = g_rc_box_new(workload_image);
+    *image = *shape;
     workload_level *level = image->levels;
     level->texels = texels;
     for (size_t i = 0; image->format != SpvImageFormatUnknown && i < texel_count(image, level); i++)
