@@ -38,7 +38,8 @@ TEST_PROGRAMS := $(TESTS:%=$(BUILD)/tests/test_%)
 CODE := $(sort $(shell find $(FOLDERS) tests -name '*.[ch]' -o -name '*.cpp'))
 
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
-LIBRARY_OBJECTS := $(call objects,$(filter-out $(CLI_SOURCES),$(SOURCES)))
+LIBRARY_OBJECTS := $(call objects,$(filter-out $(CLI_SOURCES),$(SOURCES))) $(BUILD)/model_files.o
+MODEL_FILES := $(sort $(wildcard models/*.json models/gpus/*.json))
 
 .PHONY: all run test check lint tidy format clean
 .SECONDARY:
@@ -61,6 +62,13 @@ $(BUILD)/%.o: %.c
 	@echo "CC    $<"
 	@mkdir -p $(@D)
 	@$(CC) $(C_OPTIONS) $(OPTIMISE) $(SANITIZERS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# The folder is a prerequisite so that removing a model counts as a change.
+$(BUILD)/model_files.o: $(MODEL_FILES) models/gpus models/figures.h scripts/embed-models.sh
+	@echo "EMBED models"
+	@mkdir -p $(@D)
+	@scripts/embed-models.sh $(MODEL_FILES) >$(@:.o=.c)
+	@$(CC) $(C_OPTIONS) $(CFLAGS) -c -o $@ $(@:.o=.c)
 
 $(BUILD)/%.o: %.cpp
 	@echo "CXX   $<"

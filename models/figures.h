@@ -1,0 +1,159 @@
+/* The contents of a model, as the engine reads them. Fields follow the keys in docs/models.md. */
+#pragma once
+
+#include "base/json.h"
+#include "models/cost.h"
+
+typedef enum {
+    OP_NOTHING, /* costs nothing on any GPU, and has no key */
+#define OPERATION(constant, key, family) OP_##constant,
+#include "models/operations.def"
+#undef OPERATION
+    OP_COUNT,
+} model_op;
+
+typedef enum {
+    FAMILY_OTHER,
+    FAMILY_FLOAT,   /* takes modifiers; a scalar unit with floats runs it */
+    FAMILY_SPECIAL, /* takes modifiers */
+    FAMILY_INTEGER, /* any scalar unit runs it */
+    FAMILY_SOURCE,
+    FAMILY_MESSAGE, /* its components are issued together */
+} model_family;
+
+/* By model_op, then NULL. */
+extern const char *const model_op_names[OP_COUNT + 1];
+extern const uint8_t model_op_families[OP_COUNT];
+
+/* Where ALU work can go on a GPU that issues two operations side by side. */
+enum {
+    SLOT_BOTH,
+    SLOT_FIRST,
+    SLOT_SECOND,
+    SLOT_EITHER
+};
+enum {
+    SCALAR_NONE,
+    SCALAR_INTEGER,
+    SCALAR_ALL
+};
+enum {
+    FORM_ABSENT,
+    FORM_DIRECT,
+    FORM_SEQUENCE,
+    FORM_UNSUPPORTED
+};
+enum {
+    STAGE_VERTEX,
+    STAGE_FRAGMENT,
+    STAGE_COMPUTE,
+    STAGE_COUNT
+};
+
+/* What some work adds up to. It starts with the cycles of each cost_unit. */
+enum {
+    WORK_FIRST = COST_UNIT_COUNT, /* ALU cycles by slot, not yet paired */
+    WORK_SECOND,
+    WORK_EITHER,
+    WORK_SERIAL, /* cycles for which the wave itself is busy issuing */
+    WORK_INSTRUCTIONS,
+    WORK_LATENCY,
+    WORK_COUNT,
+};
+
+typedef struct {
+    float of[WORK_COUNT];
+} model_work;
+
+static inline void model_work_add(model_work *sum, const model_work *work, float times)
+{
+    for (int i = 0; i < WORK_COUNT; i++)
+        sum->of[i] += work->of[i] * times;
+}
+
+#define MODEL_MAX_PARTS 8
+#define MODEL_MAX_WAVE_SIZES 8
+#define MODEL_MAX_CALLS 4
+#define MODEL_MESA_VERSIONS 2
+
+/* One entry of "operations", as written. */
+typedef struct {
+    uint32_t form, unit, slot, per_wave, components;
+    float issue, alu_issue, latency, instructions; /* the last two are negative until stated */
+    uint32_t part_count;
+    struct {
+        uint32_t op;
+        float times;
+    } parts[MODEL_MAX_PARTS];
+} model_entry;
+
+typedef struct {
+    uint32_t limit, indirect, expensive, discard;
+} model_call;
+
+typedef struct {
+    uint32_t wave_size, vector_width; /* 0: as in "waves" */
+} model_stage;
+
+/* Only 32-bit fields, so that its bytes can be summed. */
+typedef struct {
+    struct {
+        uint32_t sizes[MODEL_MAX_WAVE_SIZES + 1];
+        uint32_t size, narrows, issue_lanes, instruction_lanes, vector_width, fused, resident;
+    } waves;
+    model_stage stages[STAGE_COUNT];
+    struct {
+        uint32_t fuses, scalar_unit;
+        float pairing;
+    } alu;
+    struct {
+        uint32_t limit, reserved, file, step, power_of_two, lanes;
+        uint32_t packs_halves, holds_booleans, holds_uniforms;
+        float values;
+    } registers;
+    struct {
+        uint32_t else_always_runs;
+        float short_side, uniform_short_side, scalar_weight, memory_weight, texture_weight;
+    } branches;
+    struct {
+        uint32_t call_count[MODEL_MESA_VERSIONS];
+        model_call calls[MODEL_MESA_VERSIONS][MODEL_MAX_CALLS];
+        uint32_t extra_count[IR_USES_COUNT];
+    } mesa;
+    model_entry entries[OP_COUNT];
+} model_figures;
+
+/* An entry with its sequence summed. */
+typedef struct {
+    model_work per_lanes; /* for each waves.issue_lanes lanes */
+    model_work per_wave;
+    uint32_t components; /* 0: the stage's vector width */
+    bool unsupported;
+} model_price;
+
+struct gpu_model {
+    char *name, *vendor, *title, *checksum;
+    const char *checked;
+    uint32_t forced_wave_size; /* from ":wave=N", or 0 */
+    char *calls[MODEL_MESA_VERSIONS][MODEL_MAX_CALLS + 1];
+    model_figures figures;
+    model_price prices[OP_COUNT];
+};
+
+/* "22.3", "26.1", then NULL. */
+extern const char *const model_mesa_versions[MODEL_MESA_VERSIONS + 1];
+
+/* Lays a file's figures over `figures` (read.c). With `sources`, an object of the citations that
+ * the file may name, every figure must name one or be an estimate. Errors start with the key. */
+bool model_read_figures(json_t *file, json_t *sources, model_figures *figures, GError **error);
+/* Checks that the figures are complete and agree, and fills the prices (resolve.c). */
+bool model_resolve(gpu_model *model, GError **error);
+/* A stage's settings with the defaults filled in. */
+model_stage model_stage_settings(const gpu_model *model, SpvExecutionModel stage);
+
+/* The JSON files that the Makefile builds in, by base name; the last has no name. */
+typedef struct {
+    const char *name;
+    const unsigned char *text;
+} model_file;
+extern const model_file model_builtin_files[];

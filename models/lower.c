@@ -1,0 +1,209 @@
+/* Prices each block of a shader for one wave of one GPU. */
+#include "models/shader.h"
+
+#include <math.h>
+
+typedef struct {
+    const cost_shader *shader;
+    const model_figures *figures;
+    model_work prices[OP_COUNT]; /* for one wave */
+    uint32_t components[OP_COUNT];
+    float weights[OP_COUNT];
+    const uint8_t *ops; /* by position */
+    /* Times along the dominator tree: when each node's result is ready, and each block ends. */
+    double *ready, *ends;
+} lowering;
+
+static bool check_support(const cost_shader *shader, const gpu_model *model, GError **error)
+{
+    if (shader->unsupported)
+        return error_unsupported(error, "the cost model has no price for %s", shader->unsupported);
+    for (int op = 0; op < OP_COUNT; op++) {
+        if (shader->uses[op] && model->prices[op].unsupported)
+            return error_unsupported(error, "%s can neither run nor emulate %s", model->name,
+                                     model_op_names[op]);
+    }
+    return true;
+}
+
+static bool fits_scalar_unit(const cost_shader *shader, const model_figures *figures,
+                             const graph_node *node, const bool *shared)
+{
+    bool integer = node->family == FAMILY_INTEGER || node->op == OP_NOTHING;
+    bool floating = node->family == FAMILY_FLOAT && figures->alu.scalar_unit == SCALAR_ALL;
+    if ((!integer && !floating) || (node->op != OP_NOTHING && node->bits > 32))
+        return false;
+    for (uint32_t i = 0; i < node->arg_count && !(node->flags & NODE_PHI); i++) {
+        uint32_t arg = shader->args[node->first_arg + i];
+        if (!shared[arg] && shader->nodes[arg].bits > 1)
+            return false;
+    }
+    return true;
+}
+
+/* Whether a node's result is kept once for the wave rather than in each lane's registers. */
+static bool is_shared(const cost_shader *shader, const model_figures *figures,
+                      const graph_node *node, const bool *shared)
+{
+    if (!(node->flags & NODE_UNIFORM))
+        return false;
+    if (node->op == OP_MODIFIER)
+        return shared[shader->args[node->first_arg]];
+    if (node->family == FAMILY_SOURCE || node->op == OP_UNIFORM_INDEXED_LOAD)
+        return !figures->registers.holds_uniforms;
+    return figures->alu.scalar_unit && fits_scalar_unit(shader, figures, node, shared);
+}
+
+static model_op choose_op(const model_figures *figures, const graph_node *node, bool shared,
+                          bool vectors)
+{
+    if (vectors && node->flags & NODE_REDUCTION)
+        return OP_NOTHING;
+    if (figures->alu.fuses && node->flags & NODE_ABSORBED &&
+        !(vectors && node->flags & NODE_IN_DOT))
+        return OP_NOTHING;
+    if (shared && node->op != OP_NOTHING && node->op != OP_MODIFIER) {
+        if (node->family == FAMILY_INTEGER || node->family == FAMILY_FLOAT)
+            return node->family == FAMILY_INTEGER ? OP_SCALAR_INTEGER : OP_SCALAR_FLOAT;
+    }
+    if (figures->alu.fuses && node->flags & NODE_FUSED)
+        return node->op == OP_ADD           ? OP_FMA
+               : node->op == OP_FLOAT64_ADD ? OP_FLOAT64_MULTIPLY
+                                            : node->op;
+    return node->op;
+}
+
+static void scale_prices(lowering *self, const gpu_model *model, uint32_t wave_size,
+                         uint32_t vector_width)
+{
+    const model_figures *figures = self->figures;
+    uint32_t lanes = wave_size * vector_width;
+    float passes = (float)lanes / figures->waves.issue_lanes;
+    float pieces = MAX((float)lanes / figures->waves.instruction_lanes, 1);
+    for (int op = 0; op < OP_COUNT; op++) {
+        const model_price *price = &model->prices[op];
+        model_work *work = &self->prices[op];
+        *work = price->per_wave;
+        model_work_add(work, &price->per_lanes, passes);
+        if (price->per_lanes.of[WORK_SERIAL] > 0)
+            work->of[WORK_INSTRUCTIONS] *= pieces;
+        self->components[op] = price->components ?: vector_width;
+        float weight = work->of[COST_UNIT_TEXTURE] > 0  ? figures->branches.texture_weight
+                       : work->of[COST_UNIT_MEMORY] > 0 ? figures->branches.memory_weight
+                       : work->of[COST_UNIT_SCALAR] > 0 ? figures->branches.scalar_weight
+                                                        : 1;
+        /* A scalar load keeps the jump as any other load does. */
+        if (op == OP_UNIFORM_LOAD || op == OP_UNIFORM_INDEXED_LOAD || op == OP_BARRIER)
+            weight = MAX(weight, work->of[WORK_LATENCY] > 0 ? figures->branches.memory_weight : 0);
+        self->weights[op] = weight * work->of[WORK_INSTRUCTIONS];
+    }
+}
+
+/* A block takes one wave as long as its longest chain, or as long as it takes to issue. */
+static void price_block(lowering *self, uint32_t index, block_cost *block)
+{
+    const cost_shader *shader = self->shader;
+    const ir_node *dominator = shader->cfg->nodes[index].dominator;
+    double start = dominator ? self->ends[dominator->index] : 0, end = start;
+    model_work sum = {0};
+    for (uint32_t i = shader->starts[index]; i < shader->starts[index + 1]; i++) {
+        const graph_node *node = &shader->nodes[i];
+        uint32_t op = self->ops[i];
+        double time = start;
+        for (uint32_t j = 0; j < node->arg_count && !(node->flags & NODE_PHI); j++) {
+            uint32_t arg = shader->args[node->first_arg + j];
+            time = MAX(time, self->ready[arg]);
+        }
+        self->ready[i] = time + self->prices[op].of[WORK_LATENCY];
+        end = MAX(end, node->flags & NODE_DEFERRED ? time : self->ready[i]);
+        if (op != OP_NOTHING &&
+            (self->components[op] == 1 || node->rank % self->components[op] == 0)) {
+            model_work_add(&sum, &self->prices[op], 1);
+            block->weight += self->weights[op];
+        }
+    }
+    sum.of[WORK_LATENCY] = MAX(end - start, sum.of[WORK_SERIAL]);
+    self->ends[index] = start + sum.of[WORK_LATENCY];
+    block->paid[PAID_ENTERED] = sum;
+}
+
+static void charge_spills(const lowering *self, block_cost *block, float stores, float loads)
+{
+    model_work *work = &block->paid[PAID_ENTERED];
+    float latency = work->of[WORK_LATENCY];
+    model_work_add(work, &self->prices[OP_SPILL_STORE], stores);
+    model_work_add(work, &self->prices[OP_SPILL_LOAD], loads);
+    /* With no register to spare, reloads overlap only as far as one message carries them. */
+    const float reloads_in_flight = 4;
+    work->of[WORK_LATENCY] =
+        latency + ceilf(loads / reloads_in_flight) * self->prices[OP_SPILL_LOAD].of[WORK_LATENCY];
+    if (stores + loads > 0)
+        block->weight += self->figures->branches.memory_weight;
+}
+
+/* Folds the two ALU slots into the ALU's cycles. */
+static void pair_slots(model_work *work, float pairing)
+{
+    float *of = work->of;
+    float apart = of[WORK_FIRST] + of[WORK_SECOND] + of[WORK_EITHER];
+    float paired = MAX(MAX(of[WORK_FIRST], of[WORK_SECOND]), apart / 2);
+    of[COST_UNIT_ALU] += apart - pairing * (apart - paired);
+}
+
+static void price_blocks(lowering *self, cost_program *program, const float *spills)
+{
+    uint32_t count = self->shader->cfg->count;
+    g_autofree double *times = g_new0(double, self->shader->count + count);
+    self->ready = times;
+    self->ends = times + self->shader->count;
+    program->blocks = g_new0(block_cost, count);
+    for (uint32_t i = 0; i < count; i++) {
+        price_block(self, i, &program->blocks[i]);
+        if (spills)
+            charge_spills(self, &program->blocks[i], spills[2 * i], spills[2 * i + 1]);
+    }
+    flow_charge(program, self->prices);
+    double instructions = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        instructions += program->blocks[i].paid[PAID_ENTERED].of[WORK_INSTRUCTIONS];
+        for (int payer = 0; payer < PAID_COUNT; payer++)
+            pair_slots(&program->blocks[i].paid[payer], self->figures->alu.pairing);
+    }
+    program->statistics.instructions = (uint32_t)MIN(instructions + 0.5, UINT32_MAX);
+}
+
+cost_program *cost_lower(cost_shader *shader, const gpu_model *model, GError **error)
+{
+    if (!check_support(shader, model, error))
+        return NULL;
+    const model_figures *figures = &model->figures;
+    uint32_t vector_width = model_stage_settings(model, shader->stage).vector_width;
+    g_autofree bool *shared = g_new0(bool, shader->count);
+    g_autofree uint8_t *ops = g_new0(uint8_t, shader->count);
+    for (uint32_t i = 0; i < shader->count; i++) {
+        shared[i] = is_shared(shader, figures, &shader->nodes[i], shared);
+        ops[i] = choose_op(figures, &shader->nodes[i], shared[i], vector_width > 1);
+    }
+
+    cost_program *program = g_new0(cost_program, 1);
+    program->shader = shader;
+    program->model = model;
+    g_autofree float *spills = registers_allocate(program, shared);
+    lowering self = {.shader = shader, .figures = figures, .ops = ops};
+    scale_prices(&self, model, program->wave_size, vector_width);
+    price_blocks(&self, program, spills);
+    return program;
+}
+
+void cost_program_free(cost_program *program)
+{
+    if (!program)
+        return;
+    g_free(program->blocks);
+    g_free(program);
+}
+
+const cost_statistics *cost_program_statistics(const cost_program *program)
+{
+    return &program->statistics;
+}

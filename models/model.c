@@ -1,0 +1,346 @@
+/* Finds models by name, vendor or path, and lays each file over the one that it extends. */
+#include "models/figures.h"
+
+#define MODEL_FILE_LIMIT ((size_t)4 << 20)
+#define DEFAULTS "defaults"
+
+static const char *const checked_levels[] = {"documented", "compiler-checked", "measured", NULL};
+
+/* A built-in file, laid over those that it extends. */
+typedef struct {
+    json_t *file, *sources;
+    model_figures figures;
+} layer;
+
+/* What one call of model_select has parsed, so that each file is read once. */
+typedef struct {
+    json_t *catalogue; /* each vendor's models, oldest first */
+    GHashTable *layers;
+} library;
+
+static void layer_free(void *data)
+{
+    layer *self = data;
+    json_decref(self->file);
+    json_decref(self->sources);
+    g_free(self);
+}
+
+static json_t *parse_builtin(const char *name, GError **error)
+{
+    json_error_t problem = {.text = "not built in"};
+    json_t *file = NULL;
+    for (const model_file *each = model_builtin_files; each->name; each++) {
+        if (strcmp(each->name, name) == 0)
+            file = json_loads((const char *)each->text, JSON_REJECT_DUPLICATES, &problem);
+    }
+    if (!file)
+        error_internal(error, "%s.json:%d: %s", name, problem.line, problem.text);
+    return file;
+}
+
+/* The names are the catalogue's; the list ends in NULL. */
+static GPtrArray *list_names(const library *self, bool with_groups)
+{
+    GPtrArray *names = g_ptr_array_new();
+    const char *vendor;
+    json_t *members;
+    json_object_foreach(self->catalogue, vendor, members) {
+        for (size_t i = 0; i < json_array_size(members); i++)
+            g_ptr_array_add(names, (char *)json_string_value(json_array_get(members, i)));
+        if (with_groups)
+            g_ptr_array_add(names, (char *)vendor);
+    }
+    if (with_groups)
+        g_ptr_array_add(names, (char *)"all");
+    g_ptr_array_add(names, NULL);
+    return names;
+}
+
+static const char *text_of(json_t *file, const char *key)
+{
+    return json_string_value(json_object_get(file, key));
+}
+
+static bool check_header(json_t *file, GError **error)
+{
+    static const char *const keys[] = {
+        "format", "version",  "name",      "vendor",     "title",       "checked", "extends",
+        "note",   "sources",  "waves",     "vertex",     "fragment",    "compute", "alu",
+        "mesa",   "branches", "registers", "operations", "calibration", NULL};
+    static const char *const lines[] = {"name", "vendor", "title", "checked", "extends", "note"};
+    if (!json_check_format(file, "wavecost-model", 1, true, error) ||
+        !json_check_keys(file, "key", keys, error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
+        const char *text = text_of(file, lines[i]);
+        if (json_object_get(file, lines[i]) && (!text || !*text || strpbrk(text, "\r\n")))
+            return error_input(error, "%s: expected one line of text", lines[i]);
+    }
+    const char *checked = text_of(file, "checked");
+    if (checked && !g_strv_contains(checked_levels, checked))
+        return error_unknown_name(error, "\"checked\" level", checked, checked_levels);
+    json_t *sources = json_object_get(file, "sources");
+    return !sources || json_is_object(sources) || error_input(error, "sources: expected an object");
+}
+
+static const layer *load_builtin(library *self, const char *name, GError **error);
+
+static const layer *load_parent(library *self, json_t *file, GError **error)
+{
+    const char *extends = text_of(file, "extends");
+    if (!extends)
+        return load_builtin(self, DEFAULTS, error);
+    g_autoptr(GPtrArray) names = list_names(self, false);
+    for (char **name = (char **)names->pdata; *name; name++) {
+        if (g_ascii_strcasecmp(*name, extends) == 0)
+            return load_builtin(self, *name, error);
+    }
+    error_unknown_name(error, "GPU", extends, (const char *const *)names->pdata);
+    g_prefix_error(error, "extends: ");
+    return NULL;
+}
+
+static bool fill_layer(library *self, layer *result, bool is_root, GError **error)
+{
+    if (!check_header(result->file, error))
+        return false;
+    if (!is_root) {
+        const layer *parent = load_parent(self, result->file, error);
+        if (!parent)
+            return false;
+        result->figures = parent->figures;
+        json_object_update(result->sources, parent->sources);
+    }
+    json_object_update(result->sources, json_object_get(result->file, "sources"));
+    return model_read_figures(result->file, result->sources, &result->figures, error);
+}
+
+static const layer *load_builtin(library *self, const char *name, GError **error)
+{
+    layer *result = g_hash_table_lookup(self->layers, name);
+    if (result)
+        return result;
+    json_t *file = parse_builtin(name, error);
+    if (!file)
+        return NULL;
+    result = g_new0(layer, 1);
+    result->file = file;
+    result->sources = json_object();
+    g_hash_table_insert(self->layers, (char *)name, result);
+    if (fill_layer(self, result, strcmp(name, DEFAULTS) == 0, error))
+        return result;
+    g_prefix_error(error, "%s.json: ", name);
+    return NULL;
+}
+
+static void describe_calls(gpu_model *model)
+{
+    for (int version = 0; version < MODEL_MESA_VERSIONS; version++) {
+        for (uint32_t i = 0; i < model->figures.mesa.call_count[version]; i++) {
+            const model_call *call = &model->figures.mesa.calls[version][i];
+            model->calls[version][i] =
+                g_strdup_printf("limit=%u:indirect=%s:expensive=%s:discard=%s", call->limit,
+                                call->indirect ? "yes" : "no", call->expensive ? "yes" : "no",
+                                call->discard ? "yes" : "no");
+        }
+    }
+}
+
+/* How far a model has been checked is never inherited: its figures may have changed. */
+static gpu_model *model_new(json_t *file, const model_figures *figures, const char *name,
+                            const char *vendor, GError **error)
+{
+    gpu_model *model = g_new0(gpu_model, 1);
+    model->figures = *figures;
+    model->name = g_strdup(text_of(file, "name") ?: name);
+    model->vendor = g_strdup(text_of(file, "vendor") ?: vendor);
+    model->title = g_strdup(text_of(file, "title") ?: model->name);
+    model->checked = checked_levels[0];
+    for (const char *const *level = checked_levels; *level; level++) {
+        if (g_strcmp0(*level, text_of(file, "checked")) == 0)
+            model->checked = *level;
+    }
+    model->checksum =
+        g_compute_checksum_for_data(G_CHECKSUM_MD5, (const guchar *)figures, sizeof *figures);
+    describe_calls(model);
+    if (model_resolve(model, error))
+        return model;
+    model_free(model);
+    return NULL;
+}
+
+static gpu_model *model_from_json(library *self, json_t *file, const char *path, GError **error)
+{
+    const layer *parent = check_header(file, error) ? load_parent(self, file, error) : NULL;
+    if (!parent)
+        return NULL;
+    g_autofree model_figures *figures = g_memdup2(&parent->figures, sizeof *figures);
+    if (!model_read_figures(file, NULL, figures, error))
+        return NULL;
+    g_autofree char *name = g_filename_display_basename(path);
+    return model_new(file, figures, name, text_of(parent->file, "vendor") ?: "other", error);
+}
+
+static bool add_file(library *self, const char *path, GPtrArray *models, GError **error)
+{
+    g_autoptr(json_t) file = json_read_object(path, MODEL_FILE_LIMIT, error);
+    if (!file)
+        return false;
+    gpu_model *model = model_from_json(self, file, path, error);
+    if (model)
+        g_ptr_array_add(models, model);
+    else
+        g_prefix_error(error, "%s: ", path);
+    return model;
+}
+
+static bool add_builtins(library *self, const char *wanted, GPtrArray *models, GError **error)
+{
+    const char *vendor;
+    json_t *members;
+    json_object_foreach(self->catalogue, vendor, members) {
+        bool all = !g_ascii_strcasecmp(wanted, "all") || !g_ascii_strcasecmp(wanted, vendor);
+        for (size_t i = 0; i < json_array_size(members); i++) {
+            const char *name = json_string_value(json_array_get(members, i));
+            if (!all && g_ascii_strcasecmp(wanted, name) != 0)
+                continue;
+            const layer *found = load_builtin(self, name, error);
+            gpu_model *model =
+                found ? model_new(found->file, &found->figures, name, vendor, error) : NULL;
+            if (!model)
+                return false;
+            g_ptr_array_add(models, model);
+        }
+    }
+    if (models->len)
+        return true;
+    g_autoptr(GPtrArray) names = list_names(self, true);
+    return error_unknown_name(error, "GPU", wanted, (const char *const *)names->pdata);
+}
+
+static bool force_wave_size(gpu_model *model, uint32_t wanted)
+{
+    for (const uint32_t *size = model_wave_sizes(model); *size; size++) {
+        if (*size == wanted) {
+            g_autofree char *name = model->name;
+            model->name = g_strdup_printf("%s:wave=%u", name, wanted);
+            model->forced_wave_size = wanted;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Of a group, keeps the models that have the size. */
+static bool apply_option(GPtrArray *models, const char *name, const char *option, GError **error)
+{
+    guint64 size;
+    if (g_ascii_strncasecmp(option, "wave=", 5) != 0 ||
+        !g_ascii_string_to_unsigned(option + 5, 10, 1, UINT32_MAX, &size, NULL))
+        return error_input(error,
+                           "unknown GPU option '%s'; did you mean 'wave=N', as in %s:wave=32?",
+                           option, name);
+    g_autoptr(GString) sizes = g_string_new(NULL);
+    for (const uint32_t *each = model_wave_sizes(models->pdata[0]); models->len == 1 && *each;
+         each++)
+        g_string_append_printf(sizes, "%s%u", sizes->len ? ", " : "; it has ", *each);
+    for (guint i = models->len; i--;) {
+        if (!force_wave_size(models->pdata[i], size))
+            g_ptr_array_remove_index(models, i);
+    }
+    return models->len ||
+           error_input(error, "'%s' has no wave size %u%s", name, (unsigned)size, sizes->str);
+}
+
+static bool is_path(const char *name)
+{
+    size_t length = strlen(name);
+    return length >= 5 && g_ascii_strcasecmp(name + length - 5, ".json") == 0;
+}
+
+static void free_member(void *model)
+{
+    model_free(model);
+}
+
+GPtrArray *model_select(const char *item, GError **error)
+{
+    g_autofree char *name = g_strstrip(g_strdup(item));
+    char *option = is_path(name) ? NULL : strrchr(name, ':');
+    if (option)
+        *option++ = '\0';
+
+    g_autoptr(json_t) catalogue = parse_builtin("catalogue", error);
+    g_autoptr(GHashTable) layers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, layer_free);
+    g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func(free_member);
+    library self = {catalogue, layers};
+    if (!catalogue || !(is_path(name) ? add_file : add_builtins)(&self, name, models, error) ||
+        (option && !apply_option(models, name, option, error)))
+        return NULL;
+    return g_steal_pointer(&models);
+}
+
+void model_free(gpu_model *model)
+{
+    if (!model)
+        return;
+    for (int version = 0; version < MODEL_MESA_VERSIONS; version++) {
+        for (char **call = model->calls[version]; *call; call++)
+            g_free(*call);
+    }
+    g_free(model->name);
+    g_free(model->vendor);
+    g_free(model->title);
+    g_free(model->checksum);
+    g_free(model);
+}
+
+const char *model_name(const gpu_model *model)
+{
+    return model->name;
+}
+
+const char *model_vendor(const gpu_model *model)
+{
+    return model->vendor;
+}
+
+const char *model_title(const gpu_model *model)
+{
+    return model->title;
+}
+
+const char *model_checked(const gpu_model *model)
+{
+    return model->checked;
+}
+
+const uint32_t *model_wave_sizes(const gpu_model *model)
+{
+    return model->figures.waves.sizes;
+}
+
+const char *model_checksum(const gpu_model *model)
+{
+    return model->checksum;
+}
+
+const char *const *model_mesa_calls(const gpu_model *model, const char *version)
+{
+    for (int i = 0; i < MODEL_MESA_VERSIONS; i++) {
+        if (strcmp(model_mesa_versions[i], version) == 0)
+            return (const char *const *)model->calls[i];
+    }
+    return NULL;
+}
+
+bool model_counts_vectors(const gpu_model *model, SpvExecutionModel stage)
+{
+    return model_stage_settings(model, stage).vector_width > 1;
+}
+
+uint32_t model_mesa_extra_count(const gpu_model *model, int use)
+{
+    return model->figures.mesa.extra_count[use];
+}

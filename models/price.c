@@ -1,0 +1,67 @@
+/* Weighs each block's cost by the waves that ran it. */
+#include "models/shader.h"
+
+/* A sum of the counts at two widths that gives the number of this program's waves. */
+typedef struct {
+    int index[2];
+    double weight[2];
+} wave_mix;
+
+static wave_mix choose_mix(const cost_program *program, const ir_profile *profile)
+{
+    int wide = ir_profile_width_index(program->statistics.divergence_width);
+    int own = ir_profile_width_index(program->statistics.wave_size);
+    /* Pairs lie between widths 1 and 4. This is exact when neighbours agree, and when they take a
+     * side only rarely. */
+    if (program->wave_size == 2 && !program->model->figures.waves.fused)
+        return (wave_mix){{0, own}, {1.0 / 3, 2.0 / 3}};
+    if (program->wave_size == 2)
+        return (wave_mix){{wide, wide}, {2, 0}};
+    /* Fused waves run each other's blocks, where a wave has a partner at all. */
+    const ir_wave_counts *entry =
+        ir_profile_block(profile, program->shader->cfg->nodes[0].block->label->id);
+    double waves = entry[own].entered > 0 && entry[wide].entered > 0
+                       ? entry[own].entered / entry[wide].entered
+                       : (double)program->statistics.divergence_width / program->wave_size;
+    return (wave_mix){{wide, wide}, {waves, 0}};
+}
+
+static void add_waves(double *totals, const model_work *work, double waves)
+{
+    for (int i = 0; i < WORK_COUNT && waves != 0; i++)
+        totals[i] += work->of[i] * waves;
+}
+
+cost_estimate cost_price(const cost_program *program, const ir_profile *profile)
+{
+    const ir_cfg *cfg = program->shader->cfg;
+    wave_mix mix = choose_mix(program, profile);
+    double totals[WORK_COUNT] = {0};
+    for (uint32_t i = 0; i < cfg->count; i++) {
+        const model_work *paid = program->blocks[i].paid;
+        for (int part = 0; part < 2 && mix.weight[part] > 0; part++) {
+            ir_wave_counts counts =
+                ir_profile_block(profile, cfg->nodes[i].block->label->id)[mix.index[part]];
+            add_waves(totals, &paid[PAID_ENTERED], counts.entered * mix.weight[part]);
+            add_waves(totals, &paid[PAID_ONLY_TRUE], counts.only_true * mix.weight[part]);
+            add_waves(totals, &paid[PAID_ONLY_FALSE], counts.only_false * mix.weight[part]);
+            add_waves(totals, &paid[PAID_BOTH], counts.both * mix.weight[part]);
+        }
+    }
+
+    double scale = profile->invocations > 0 ? 64 / profile->invocations : 0;
+    cost_estimate estimate = {.bound = cost_unit_name(COST_UNIT_ALU)};
+    for (int unit = 0; unit < COST_UNIT_COUNT; unit++) {
+        estimate.units[unit] = totals[unit] * scale;
+        if (estimate.units[unit] > estimate.cycles) {
+            estimate.cycles = estimate.units[unit];
+            estimate.bound = cost_unit_name(unit);
+        }
+    }
+    estimate.latency = totals[WORK_LATENCY] * scale / program->statistics.occupancy;
+    if (estimate.latency > estimate.cycles) {
+        estimate.cycles = estimate.latency;
+        estimate.bound = "latency";
+    }
+    return estimate;
+}

@@ -1,0 +1,408 @@
+/* Reads the figures of one model file. Tables say which keys exist and what they may hold. */
+#include "models/figures.h"
+
+#include <math.h>
+
+const char *const model_op_names[OP_COUNT + 1] = {
+    "",
+#define OPERATION(constant, key, family) key,
+#include "models/operations.def"
+#undef OPERATION
+};
+
+const uint8_t model_op_families[OP_COUNT] = {
+    FAMILY_OTHER,
+#define OPERATION(constant, key, family) FAMILY_##family,
+#include "models/operations.def"
+#undef OPERATION
+};
+
+const char *const model_mesa_versions[] = {"22.3", "26.1", NULL};
+static const char *const unit_names[] = {"alu",    "special", "texture", "memory",
+                                         "scalar", "branch",  NULL};
+static const char *const slot_names[] = {"both", "first", "second", "either", NULL};
+static const char *const scalar_names[] = {"none", "integer", "all", NULL};
+
+const char *cost_unit_name(cost_unit unit)
+{
+    return unit_names[unit];
+}
+
+/* The caller reads a field of the kind FIELD_OTHER itself. */
+typedef enum {
+    FIELD_NUMBER,
+    FIELD_WHOLE,
+    FIELD_POWER,
+    FIELD_FLAG,
+    FIELD_CHOICE,
+    FIELD_OTHER
+} field_kind;
+
+typedef struct {
+    const char *key;
+    field_kind kind;
+    size_t offset;
+    double least, most;
+    const char *const *choices;
+} field_spec;
+
+#define MAX_FIELDS 16
+#define MAX_CYCLES 100000
+#define FIGURE(section, name, type, ...)                                                           \
+    {                                                                                              \
+        .key = #name, .kind = FIELD_##type, .offset = offsetof(model_figures, section.name),       \
+        __VA_ARGS__                                                                                \
+    }
+#define MEMBER(owner, name, type, ...)                                                             \
+    {                                                                                              \
+        .key = #name, .kind = FIELD_##type, .offset = offsetof(owner, name), __VA_ARGS__           \
+    }
+#define RANGE(low, high) .least = (low), .most = (high)
+
+static const field_spec wave_fields[] = {
+    FIGURE(waves, sizes, OTHER),
+    FIGURE(waves, size, POWER, RANGE(1, 128)),
+    FIGURE(waves, narrows, FLAG),
+    FIGURE(waves, issue_lanes, POWER, RANGE(1, 128)),
+    FIGURE(waves, instruction_lanes, POWER, RANGE(1, 512)),
+    FIGURE(waves, vector_width, POWER, RANGE(1, 4)),
+    FIGURE(waves, fused, FLAG),
+    FIGURE(waves, resident, WHOLE, RANGE(1, 4096)),
+    {0},
+};
+
+static const field_spec stage_fields[] = {
+    MEMBER(model_stage, wave_size, POWER, RANGE(1, 128)),
+    MEMBER(model_stage, vector_width, POWER, RANGE(1, 4)),
+    {0},
+};
+
+static const field_spec alu_fields[] = {
+    FIGURE(alu, fuses, FLAG),
+    FIGURE(alu, scalar_unit, CHOICE, .choices = scalar_names),
+    FIGURE(alu, pairing, NUMBER, RANGE(0, 1)),
+    {0},
+};
+
+static const field_spec register_fields[] = {
+    FIGURE(registers, limit, WHOLE, RANGE(1, 65536)),
+    FIGURE(registers, reserved, WHOLE, RANGE(0, 1024)),
+    FIGURE(registers, values, NUMBER, RANGE(0.25, 16)),
+    FIGURE(registers, lanes, WHOLE, RANGE(0, 128)),
+    FIGURE(registers, file, WHOLE, RANGE(0, 1 << 20)),
+    FIGURE(registers, step, WHOLE, RANGE(1, 256)),
+    FIGURE(registers, power_of_two, FLAG),
+    FIGURE(registers, packs_halves, FLAG),
+    FIGURE(registers, holds_booleans, FLAG),
+    FIGURE(registers, holds_uniforms, FLAG),
+    {0},
+};
+
+static const field_spec branch_fields[] = {
+    FIGURE(branches, else_always_runs, FLAG),
+    FIGURE(branches, short_side, NUMBER, RANGE(0, 1e6)),
+    FIGURE(branches, uniform_short_side, NUMBER, RANGE(0, 1e6)),
+    FIGURE(branches, scalar_weight, NUMBER, RANGE(0, 1e6)),
+    FIGURE(branches, memory_weight, NUMBER, RANGE(0, 1e6)),
+    FIGURE(branches, texture_weight, NUMBER, RANGE(0, 1e6)),
+    {0},
+};
+
+static const field_spec mesa_fields[] = {
+    {.key = "22.3", .kind = FIELD_OTHER},
+    {.key = "26.1", .kind = FIELD_OTHER},
+    {.key = "extra_count", .kind = FIELD_OTHER},
+    {0},
+};
+
+static const field_spec call_fields[] = {
+    MEMBER(model_call, limit, WHOLE, RANGE(0, 1e6)),
+    MEMBER(model_call, indirect, FLAG),
+    MEMBER(model_call, expensive, FLAG),
+    MEMBER(model_call, discard, FLAG),
+    {0},
+};
+
+static const field_spec entry_fields[] = {
+    MEMBER(model_entry, unit, CHOICE, .choices = unit_names),
+    MEMBER(model_entry, issue, NUMBER, RANGE(0.001, MAX_CYCLES)),
+    MEMBER(model_entry, alu_issue, NUMBER, RANGE(0, MAX_CYCLES)),
+    MEMBER(model_entry, latency, NUMBER, RANGE(0, MAX_CYCLES)),
+    MEMBER(model_entry, instructions, NUMBER, RANGE(0, 10000)),
+    MEMBER(model_entry, slot, CHOICE, .choices = slot_names),
+    MEMBER(model_entry, per_wave, FLAG),
+    MEMBER(model_entry, components, WHOLE, RANGE(1, 64)),
+    {.key = "as", .kind = FIELD_OTHER},
+    {.key = "unsupported", .kind = FIELD_OTHER},
+    {0},
+};
+
+/* Errors read "outer.inner: cause". These two put a key in front, and are false. */
+static bool fail_at(const char *key, GError **error)
+{
+    g_prefix_error(error, "%s: ", key);
+    return false;
+}
+
+static bool fail_within(const char *key, json_t *value, GError **error)
+{
+    g_prefix_error(error, json_is_object(value) ? "%s." : "%s: ", key);
+    return false;
+}
+
+static bool read_name(const char *name, const char *what, const char *const *names, uint32_t *index,
+                      GError **error)
+{
+    for (*index = 0; names[*index]; ++*index) {
+        if (strcmp(names[*index], name) == 0)
+            return true;
+    }
+    return error_unknown_name(error, what, name, names);
+}
+
+static bool read_number(json_t *value, const field_spec *field, void *target, GError **error)
+{
+    static const char *const nouns[] = {"a number", "a whole number", "a power of two"};
+    double number = json_number_value(value);
+    bool valid = json_is_number(value) && number >= field->least && number <= field->most;
+    if (valid && field->kind != FIELD_NUMBER)
+        valid = number == floor(number);
+    if (valid && field->kind == FIELD_POWER)
+        valid = __builtin_popcount((uint32_t)number) == 1;
+    if (!valid) {
+        char least[G_ASCII_DTOSTR_BUF_SIZE];
+        return error_input(error, "expected %s from %s to %.0f", nouns[field->kind],
+                           g_ascii_formatd(least, sizeof least, "%g", field->least), field->most);
+    }
+    if (field->kind == FIELD_NUMBER)
+        *(float *)target = (float)number;
+    else
+        *(uint32_t *)target = (uint32_t)number;
+    return true;
+}
+
+static bool read_field(json_t *value, const field_spec *field, void *owner, GError **error)
+{
+    void *target = (char *)owner + field->offset;
+    switch (field->kind) {
+    case FIELD_OTHER:
+        return true;
+    case FIELD_FLAG:
+        *(uint32_t *)target = json_is_true(value);
+        return json_is_boolean(value) || error_input(error, "expected true or false");
+    case FIELD_CHOICE:
+        if (!json_is_string(value))
+            return error_input(error, "expected a name such as \"%s\"", field->choices[0]);
+        return read_name(json_string_value(value), "name", field->choices, target, error);
+    default:
+        return read_number(value, field, target, error);
+    }
+}
+
+static bool check_source(json_t *object, json_t *sources, GError **error)
+{
+    json_t *source = json_object_get(object, "source");
+    json_t *note = json_object_get(object, "note");
+    json_t *estimated = json_object_get(object, "estimated");
+    if ((source || sources) && !json_string_length(source))
+        return error_input(error, "source: expected a source's name, or \"estimate\"");
+    if (sources && strcmp(json_string_value(source), "estimate") != 0 &&
+        !json_object_get(sources, json_string_value(source)))
+        return error_input(error, "source: '%s' is not in \"sources\"", json_string_value(source));
+    if (note && !json_is_string(note))
+        return error_input(error, "note: expected a string");
+    bool valid = !estimated || json_is_array(estimated);
+    for (size_t i = 0; i < json_array_size(estimated); i++) {
+        const char *key = json_string_value(json_array_get(estimated, i));
+        valid = valid && key && json_object_get(object, key);
+    }
+    return valid || error_input(error, "estimated: expected a list of the keys beside it");
+}
+
+static bool read_object(json_t *object, const field_spec *fields, json_t *sources, void *owner,
+                        GError **error)
+{
+    if (!json_is_object(object))
+        return error_input(error, "expected an object");
+    const char *keys[MAX_FIELDS] = {"source", "estimated", "note"};
+    const uint32_t common = 3;
+    for (uint32_t i = 0; fields[i].key; i++)
+        keys[common + i] = fields[i].key;
+
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value) {
+        uint32_t index;
+        if (!read_name(key, "key", keys, &index, error) ||
+            (index >= common && !read_field(value, &fields[index - common], owner, error)))
+            return fail_at(key, error);
+    }
+    return check_source(object, sources, error);
+}
+
+static bool read_wave_sizes(json_t *list, uint32_t *sizes, GError **error)
+{
+    static const field_spec size = {.kind = FIELD_POWER, RANGE(1, 128)};
+    size_t count = json_array_size(list);
+    if (count < 1 || count > MODEL_MAX_WAVE_SIZES)
+        return error_input(error, "expected a list such as [32, 64]");
+    memset(sizes, 0, (MODEL_MAX_WAVE_SIZES + 1) * sizeof *sizes);
+    for (size_t i = 0; i < count; i++) {
+        if (!read_number(json_array_get(list, i), &size, &sizes[i], error))
+            return false;
+        if (i && sizes[i] <= sizes[i - 1])
+            return error_input(error, "expected ascending sizes");
+    }
+    return true;
+}
+
+static bool read_calls(json_t *list, model_call *calls, uint32_t *count, GError **error)
+{
+    *count = json_array_size(list);
+    if (*count < 1 || *count > MODEL_MAX_CALLS)
+        return error_input(error, "expected a list of 1 to %d calls", MODEL_MAX_CALLS);
+    memset(calls, 0, MODEL_MAX_CALLS * sizeof *calls);
+    for (uint32_t i = 0; i < *count; i++) {
+        model_call call = {0};
+        if (!read_object(json_array_get(list, i), call_fields, NULL, &call, error))
+            return false;
+        if (!json_object_get(json_array_get(list, i), "limit"))
+            return error_input(error, "each call needs a \"limit\"");
+        uint32_t place = i;
+        for (; place && calls[place - 1].limit < call.limit; place--)
+            calls[place] = calls[place - 1];
+        calls[place] = call;
+    }
+    return true;
+}
+
+static bool read_extra_counts(json_t *object, uint32_t *counts, GError **error)
+{
+    static const field_spec count = {.kind = FIELD_WHOLE, RANGE(0, 1000)};
+    if (!json_is_object(object))
+        return error_input(error, "expected an object");
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value) {
+        uint32_t use;
+        if (!read_name(key, "function", ir_uses_names, &use, error) ||
+            !read_number(value, &count, &counts[use], error))
+            return fail_at(key, error);
+    }
+    return true;
+}
+
+static bool read_lists(json_t *file, model_figures *figures, GError **error)
+{
+    json_t *sizes = json_object_get(json_object_get(file, "waves"), "sizes");
+    if (sizes && !read_wave_sizes(sizes, figures->waves.sizes, error))
+        return fail_at("waves.sizes", error);
+    json_t *mesa = json_object_get(file, "mesa");
+    for (int i = 0; i < MODEL_MESA_VERSIONS; i++) {
+        json_t *calls = json_object_get(mesa, model_mesa_versions[i]);
+        if (calls &&
+            !read_calls(calls, figures->mesa.calls[i], &figures->mesa.call_count[i], error))
+            return fail_at(model_mesa_versions[i], error) || fail_within("mesa", mesa, error);
+    }
+    json_t *extra = json_object_get(mesa, "extra_count");
+    return !extra || read_extra_counts(extra, figures->mesa.extra_count, error) ||
+           fail_within("mesa.extra_count", extra, error);
+}
+
+static bool read_op_name(const char *name, uint32_t *op, GError **error)
+{
+    if (!read_name(name, "operation", model_op_names + 1, op, error))
+        return false;
+    ++*op;
+    return true;
+}
+
+static bool read_parts(json_t *parts, model_entry *entry, GError **error)
+{
+    static const field_spec times = {.kind = FIELD_NUMBER, RANGE(0.001, 10000)};
+    if (!json_is_object(parts) || json_object_size(parts) > MODEL_MAX_PARTS)
+        return error_input(error, "as: expected an object of up to %d operations and their counts",
+                           MODEL_MAX_PARTS);
+    const char *key;
+    json_t *value;
+    json_object_foreach(parts, key, value) {
+        uint32_t part = entry->part_count++;
+        if (!read_op_name(key, &entry->parts[part].op, error) ||
+            !read_number(value, &times, &entry->parts[part].times, error))
+            return fail_at(key, error) || fail_within("as", parts, error);
+    }
+    return true;
+}
+
+/* An entry that states its form starts afresh; any other amends the one that it inherits. */
+static bool read_entry(json_t *object, json_t *sources, model_entry *entry, GError **error)
+{
+    json_t *unit = json_object_get(object, "unit");
+    json_t *parts = json_object_get(object, "as");
+    json_t *unsupported = json_object_get(object, "unsupported");
+    if (!!unit + !!parts + !!unsupported > 1)
+        return error_input(error, "%s: give just one of \"unit\", \"as\" and \"unsupported\"",
+                           unit ? "unit" : "as");
+    if (unsupported && !json_is_true(unsupported))
+        return error_input(error,
+                           "unsupported: expected true; to price it, give \"unit\" or \"as\"");
+    if (unit || parts || unsupported) {
+        uint32_t form = unit ? FORM_DIRECT : parts ? FORM_SEQUENCE : FORM_UNSUPPORTED;
+        *entry = (model_entry){.form = form, .latency = -1, .instructions = -1};
+    }
+    if (!read_object(object, entry_fields, sources, entry, error) ||
+        (parts && !read_parts(parts, entry, error)))
+        return false;
+    if (entry->form == FORM_DIRECT)
+        return entry->issue > 0 || error_input(error, "issue: missing");
+    bool direct = entry->issue > 0 || entry->alu_issue > 0 || entry->slot || entry->per_wave;
+    return (entry->form != FORM_ABSENT && !direct) ||
+           error_input(error, "unit: missing, and there is none to inherit");
+}
+
+static bool read_operations(json_t *operations, json_t *sources, model_entry *entries,
+                            GError **error)
+{
+    if (!json_is_object(operations))
+        return error_input(error, "expected an object");
+    const char *key;
+    json_t *value;
+    json_object_foreach(operations, key, value) {
+        g_auto(GStrv) names = g_strsplit(key, ",", -1);
+        for (char **name = names; *name; name++) {
+            uint32_t op;
+            if (!read_op_name(g_strstrip(*name), &op, error))
+                return fail_at(key, error);
+            if (!read_entry(value, sources, &entries[op], error))
+                return fail_within(*name, value, error);
+        }
+    }
+    return true;
+}
+
+bool model_read_figures(json_t *file, json_t *sources, model_figures *figures, GError **error)
+{
+    const struct {
+        const char *key;
+        const field_spec *fields;
+        void *owner;
+    } sections[] = {
+        {"waves", wave_fields, figures},
+        {"vertex", stage_fields, &figures->stages[STAGE_VERTEX]},
+        {"fragment", stage_fields, &figures->stages[STAGE_FRAGMENT]},
+        {"compute", stage_fields, &figures->stages[STAGE_COMPUTE]},
+        {"alu", alu_fields, figures},
+        {"registers", register_fields, figures},
+        {"branches", branch_fields, figures},
+        {"mesa", mesa_fields, figures},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
+        json_t *section = json_object_get(file, sections[i].key);
+        if (section && !read_object(section, sections[i].fields, sources, sections[i].owner, error))
+            return fail_within(sections[i].key, section, error);
+    }
+    json_t *operations = json_object_get(file, "operations");
+    if (operations && !read_operations(operations, sources, figures->entries, error))
+        return fail_within("operations", operations, error);
+    return read_lists(file, figures, error);
+}

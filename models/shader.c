@@ -1,0 +1,174 @@
+/* The work that all GPUs share: scalarise, drop what is unread, find what can fuse or fold into a
+ * neighbour, order the rest, and coalesce phi copies. */
+#include "models/shader.h"
+
+#include "models/scalarise.h"
+
+typedef struct {
+    uint32_t count;
+    uint32_t first_block; /* of its users */
+    bool plain;           /* some user takes no modifiers */
+} usage;
+
+static bool takes_modifiers(const graph_node *node)
+{
+    return node->family == FAMILY_FLOAT || node->family == FAMILY_SPECIAL ||
+           node->op == OP_SELECT || node->op == OP_VECTOR_SELECT;
+}
+
+static void find_needed(graph_builder *graph, bool *needed, usage *uses)
+{
+    g_autofree graph_value *stack = g_new(graph_value, graph->count);
+    uint32_t depth = 0;
+    for (graph_value value = 0; value < graph->count; value++) {
+        needed[value] = graph->nodes[value].flags & NODE_ROOT;
+        if (needed[value])
+            stack[depth++] = value;
+    }
+    while (depth) {
+        const graph_node *node = &graph->nodes[stack[--depth]];
+        for (uint32_t i = 0; i < node->arg_count; i++) {
+            graph_value arg = graph_args(graph, node)[i];
+            if (graph->nodes[arg].flags & NODE_CONSTANT)
+                continue;
+            usage *use = &uses[arg];
+            use->first_block = use->count++ ? MIN(use->first_block, node->block) : node->block;
+            use->plain |= !takes_modifiers(node);
+            if (graph->nodes[arg].block != node->block)
+                graph->nodes[arg].flags |= NODE_ESCAPES;
+            if (!needed[arg])
+                stack[depth++] = arg;
+            needed[arg] = true;
+        }
+    }
+}
+
+static void fuse(graph_builder *graph, graph_node *add, const usage *uses)
+{
+    for (uint32_t i = add->arg_count; i--;) {
+        graph_value arg = graph_args(graph, add)[i];
+        if (graph->nodes[arg].code == SpvOpFNegate && uses[arg].count == 1)
+            arg = graph_args(graph, &graph->nodes[arg])[0];
+        graph_node *product = &graph->nodes[arg];
+        if (product->code == SpvOpFMul && uses[arg].count == 1 && product->block == add->block &&
+            !((product->flags | add->flags) & NODE_PRECISE)) {
+            product->flags |= NODE_ABSORBED | (add->flags & NODE_REDUCTION ? NODE_IN_DOT : 0);
+            add->flags |= NODE_FUSED;
+            return;
+        }
+    }
+}
+
+static void combine(const cost_shader *shader, graph_builder *graph, graph_value value,
+                    const usage *uses)
+{
+    graph_node *node = &graph->nodes[value];
+    if (node->code == SpvOpFAdd || node->code == SpvOpFSub)
+        fuse(graph, node, uses);
+    if (node->op == OP_MODIFIER && uses[value].plain)
+        node->op = OP_MOVE;
+    if (node->op == OP_SATURATE) {
+        graph_value arg = graph_args(graph, node)[0];
+        uint8_t family = graph->nodes[arg].family;
+        if (uses[arg].count > 1 || (family != FAMILY_FLOAT && family != FAMILY_SPECIAL))
+            node->op = OP_MIN_MAX;
+    }
+    uint32_t first = uses[value].first_block;
+    if (!uses[value].count || (first > node->block && !(node->flags & NODE_COPY) &&
+                               shader->flows[first].region == shader->flows[node->block].region))
+        node->flags |= NODE_DEFERRED;
+}
+
+/* A copy vanishes where its source can live in the phi's register: the source is a lane's own
+ * computed value, is dead by the time that the phi takes over, and no other phi has claimed it. */
+static void coalesce_phi(cost_shader *shader, uint32_t position, uint32_t *claims)
+{
+    const graph_node *phi = &shader->nodes[position];
+    for (uint32_t i = 0; i < phi->arg_count; i++) {
+        uint32_t at = shader->args[phi->first_arg + i];
+        graph_node *copy = &shader->nodes[at];
+        if (!copy->arg_count)
+            continue;
+        uint32_t source = shader->args[copy->first_arg];
+        uint32_t end = ir_liveness_end(shader->liveness, source);
+        bool dies = copy->block >= phi->block ? source >= position : end <= position;
+        if (!dies || (shader->nodes[source].flags ^ phi->flags) & NODE_UNIFORM ||
+            shader->nodes[source].op == OP_UNIFORM_LOAD ||
+            (claims[source] && claims[source] != position + 1 &&
+             shader->nodes[claims[source] - 1].block == phi->block))
+            continue;
+        claims[source] = position + 1;
+        copy->op = OP_NOTHING;
+        copy->flags |= end > at ? NODE_ALIAS : 0;
+    }
+}
+
+/* Turns groups into ranks. Drivers merge a block's loads of uniforms, so those rank together. */
+static void rank_nodes(cost_shader *shader, uint32_t group_count)
+{
+    typedef struct {
+        uint32_t count, op;
+    } tally;
+    g_autofree tally *tallies = g_new0(tally, group_count + shader->cfg->count);
+    for (uint32_t i = 0; i < shader->count; i++) {
+        graph_node *node = &shader->nodes[i];
+        shader->uses[node->op] = true;
+        if (node->op == OP_NOTHING)
+            continue;
+        tally *group =
+            &tallies[node->op == OP_UNIFORM_LOAD ? group_count + node->block : node->group];
+        if (!group->count)
+            group->op = node->op;
+        node->rank = group->op == node->op ? group->count++ : 0;
+    }
+}
+
+static void finish(cost_shader *shader, graph_builder *graph)
+{
+    g_autofree bool *needed = g_new0(bool, graph->count);
+    g_autofree usage *uses = g_new0(usage, graph->count);
+    find_needed(graph, needed, uses);
+    for (graph_value value = 0; value < graph->count; value++) {
+        if (needed[value])
+            combine(shader, graph, value, uses);
+    }
+    schedule_graph(shader, graph, needed);
+    g_autofree uint32_t *claims = g_new0(uint32_t, shader->count);
+    for (uint32_t i = 0; i < shader->count; i++) {
+        if (shader->nodes[i].flags & NODE_PHI)
+            coalesce_phi(shader, i, claims);
+    }
+    rank_nodes(shader, graph->group_end);
+}
+
+cost_shader *cost_shader_new(const ir_module *module)
+{
+    const ir_function *function = ir_entry_function(module);
+    cost_shader *shader = g_new0(cost_shader, 1);
+    shader->stage = ir_entry_stage(module);
+    shader->cfg = ir_cfg_new(function);
+    g_autoptr(ir_uniformity) uniformity = ir_uniformity_new(function, shader->cfg);
+    flow_analyse(shader, uniformity);
+
+    graph_builder graph;
+    graph_init(&graph, shader->cfg);
+    shader->unsupported = scalarise_function(&graph, module, uniformity, &shader->array_values);
+    if (!shader->unsupported)
+        finish(shader, &graph);
+    graph_clear(&graph);
+    return shader;
+}
+
+void cost_shader_free(cost_shader *shader)
+{
+    if (!shader)
+        return;
+    ir_liveness_free(shader->liveness);
+    ir_cfg_free(shader->cfg);
+    g_free(shader->unsupported);
+    g_free(shader->flows);
+    g_free(shader->nodes);
+    g_free(shader->args);
+    g_free(shader->starts);
+    g_free(shader);
+}

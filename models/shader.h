@@ -1,0 +1,82 @@
+/* The inside of cost_shader and cost_program, for the engine's own files. */
+#pragma once
+
+#include "ir/liveness.h"
+#include "ir/uniformity.h"
+#include "models/graph.h"
+
+typedef enum {
+    FLOW_NONE, /* falls through */
+    FLOW_IF,
+    FLOW_SWITCH,
+    FLOW_BREAK, /* leaves a loop, an iteration or a case, on a condition or not */
+    FLOW_CONDITIONAL_DISCARD,
+    FLOW_ABSORBED, /* the lone break or discard that its header has taken in */
+    FLOW_END,
+} flow_kind;
+
+/* How a block ends. */
+typedef struct {
+    flow_kind kind;
+    bool uniform;
+    bool loops;              /* it has the back edge */
+    uint32_t discards;       /* unconditional ones in it */
+    uint32_t cases, targets; /* of a switch: its values, and the blocks that they lead to */
+    /* Of an if: each side's node, or 0 for none, and whether that one block is all of it. */
+    uint32_t sides[2];
+    bool simple[2];
+    /* Blocks of one region run equally often, unless lanes leave early. */
+    uint32_t region;
+} block_flow;
+
+struct cost_shader {
+    SpvExecutionModel stage;
+    ir_cfg *cfg;
+    char *unsupported;
+    block_flow *flows; /* by node */
+    /* The needed nodes, without constants, block by block in the order that they run. Arguments
+     * are positions in `nodes`. */
+    graph_node *nodes;
+    uint32_t *args;
+    uint32_t count;
+    uint32_t *starts; /* each block's first position, then `count` */
+    ir_liveness *liveness;
+    uint32_t array_values;
+    bool uses[OP_COUNT];
+};
+
+/* Which of a block's wave counts pays for some work. */
+enum {
+    PAID_ENTERED,
+    PAID_ONLY_TRUE,
+    PAID_ONLY_FALSE,
+    PAID_BOTH,
+    PAID_COUNT
+};
+
+typedef struct {
+    model_work paid[PAID_COUNT];
+    float weight; /* its length, as the back end judges a jump over it */
+} block_cost;
+
+struct cost_program {
+    const cost_shader *shader;
+    const gpu_model *model;
+    cost_statistics statistics;
+    uint32_t wave_size; /* may be 2, which a profile does not cover */
+    block_cost *blocks; /* by node */
+};
+
+/* Fills `flows` (flow.c). */
+void flow_analyse(cost_shader *shader, const ir_uniformity *uniformity);
+/* Adds the cost of control flow to blocks whose own work is priced (flow.c). */
+void flow_charge(cost_program *program, const model_work *prices);
+
+/* Orders the nodes marked in `needed` for low register pressure, and fills the shader's nodes,
+ * args, count, starts and liveness (schedule.c). */
+void schedule_graph(cost_shader *shader, const graph_builder *graph, const bool *needed);
+
+/* Chooses the wave size, and fills it in with the registers, spills and occupancy (registers.c).
+ * `shared` says which nodes live outside the lanes' registers. Returns, for each block, how many
+ * values it stores to and then loads from spill memory, for the caller to free; NULL if none. */
+float *registers_allocate(cost_program *program, const bool *shared);
