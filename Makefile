@@ -25,7 +25,7 @@ INCLUDES := -I. -D_GNU_SOURCE \
 # Contraction would make the simulator's results depend on the host CPU.
 C_OPTIONS := -std=gnu17 -ffp-contract=off -fno-math-errno $(WARNINGS) -Wstrict-prototypes \
 	-Wmissing-prototypes $(INCLUDES) $(CPPFLAGS)
-CXX_OPTIONS := -std=c++17 $(WARNINGS) $(INCLUDES) $(CPPFLAGS)
+CXX_OPTIONS := -std=c++17 -fno-rtti $(WARNINGS) $(INCLUDES) $(CPPFLAGS)
 SHADER_LIBS ?= -lglslang-default-resource-limits $(shell pkg-config --libs spirv 2>/dev/null) \
 	-lSPIRV-Tools-opt -lSPIRV-Tools
 LIBS := $(SHADER_LIBS) $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lstdc++ -lm
