@@ -8,12 +8,20 @@
 #include "harness/workload/outputs.h"
 #include "ir/profile.h"
 
+/* The widest host instructions to use, if the CPU has them. All give the same bytes. */
+typedef enum {
+    SIM_VECTORS_BEST,
+    SIM_VECTORS_AVX2,
+    SIM_VECTORS_PORTABLE,
+} sim_vectors;
+
 typedef struct {
     /* What the shader sees, if it looks: one of the profile's widths. */
     uint32_t subgroup_size;
     /* The scalar operations that one batch of lanes may run (--max-steps). Past it the run fails
      * as unsupported, naming the loop. */
     uint64_t max_steps;
+    sim_vectors vectors;
 } sim_options;
 
 #define SIM_OPTIONS_DEFAULT ((sim_options){.subgroup_size = 32, .max_steps = 20000000})

@@ -1,0 +1,264 @@
+/* Control flow. Each block has a mask of the lanes that wait at it, and the blocks run in
+ * structured order, so every lane that will reach a merge block is there before it runs. */
+#include "harness/sim/machine.h"
+
+static bool is_empty(const sim_machine *machine, const sim_mask *mask)
+{
+    uint64_t any = 0;
+    for (uint32_t word = 0; word < machine->mask_words; word++)
+        any |= mask->words[word];
+    return !any;
+}
+
+static bool is_active_set(const sim_machine *machine, const sim_mask *mask)
+{
+    uint64_t difference = 0;
+    for (uint32_t word = 0; word < machine->mask_words; word++)
+        difference |= mask->words[word] ^ machine->active.words[word];
+    return !difference;
+}
+
+char *sim_describe_place(const ir_inst *inst)
+{
+    if (!inst->location.file)
+        return inst->block ? g_strdup_printf("block %%%u", inst->block->label->id)
+                           : g_strdup_printf("%%%u", inst->id);
+    g_autofree char *file = ir_string(inst->location.file, 0);
+    return g_strdup_printf("%s:%u", file, inst->location.line);
+}
+
+void sim_fault(sim_machine *machine, const sim_op *op, uint32_t lane, const char *what)
+{
+    if (machine->result->undefined || sim_mask_has(&machine->helpers, lane))
+        return;
+    g_autofree char *place = sim_describe_place(op->source);
+    machine->result->undefined = g_strdup_printf("%s at %s", what, place);
+}
+
+void sim_row_spread(const sim_machine *machine, sim_row *row)
+{
+    if (row->varying)
+        return;
+    uint32_t word = row->words[0];
+    for (size_t chunk = 0; chunk < machine->program->lanes; chunk += SIM_CHUNK) {
+        uint32_t *words = row->words + chunk;
+        for (int lane = 0; lane < SIM_CHUNK; lane++)
+            words[lane] = word;
+    }
+    row->varying = UINT32_MAX;
+}
+
+static void write_lanes(const sim_machine *machine, sim_row *to, const sim_row *from,
+                        const sim_mask *lanes, bool others_matter)
+{
+    if (!others_matter) {
+        machine->vectors->copy(machine, to, from);
+    } else if (to->varying || from->varying || to->words[0] != from->words[0]) {
+        sim_row_spread(machine, to);
+        machine->vectors->blend(machine, to, from, lanes);
+    }
+}
+
+void sim_row_update(const sim_machine *machine, sim_row *to, const sim_row *from)
+{
+    write_lanes(machine, to, from, &machine->active, !machine->all_active);
+}
+
+void sim_run_phi(sim_machine *machine, const sim_op *op)
+{
+    write_lanes(machine, op->out[0], op->in[0], machine->edge, !machine->first_arrival);
+}
+
+void sim_run_keep(sim_machine *machine, const sim_op *op)
+{
+    sim_row_update(machine, op->out[0], op->in[0]);
+}
+
+void sim_run_check(sim_machine *machine, const sim_op *op)
+{
+    if (machine->result->undefined || (!op->in[0]->varying && !op->in[0]->words[0]))
+        return;
+    sim_mask faulty;
+    machine->vectors->test(machine, op->in[0], &faulty);
+    for (uint32_t word = 0; word < machine->mask_words; word++) {
+        uint64_t lanes = faulty.words[word] & ~machine->helpers.words[word];
+        if (lanes)
+            sim_fault(machine, op, word * 64 + __builtin_ctzll(lanes), op->fault);
+    }
+}
+
+void sim_run_split(sim_machine *machine, const sim_op *op)
+{
+    sim_mask *rest = &machine->edge_masks[op->in_count];
+    *rest = machine->active;
+    for (uint32_t i = 0; i < op->in_count; i++) {
+        sim_mask *taken = &machine->edge_masks[i];
+        if (op->in[i]->varying)
+            machine->vectors->test(machine, op->in[i], taken);
+        else
+            *taken = op->in[i]->words[0] ? machine->active : (sim_mask){0};
+        for (uint32_t word = 0; word < machine->mask_words; word++)
+            rest->words[word] &= ~taken->words[word];
+    }
+}
+
+void sim_run_discard(sim_machine *machine, G_GNUC_UNUSED const sim_op *op)
+{
+    for (uint32_t word = 0; word < machine->mask_words; word++) {
+        machine->discarded.words[word] |= machine->active.words[word];
+        machine->helpers.words[word] |= machine->active.words[word];
+    }
+}
+
+void sim_run_is_helper(sim_machine *machine, const sim_op *op)
+{
+    sim_vary_outputs(op);
+    sim_foreach_active(lane, machine)
+        op->out[0]->words[lane] = sim_mask_has(&machine->helpers, lane) ? UINT32_MAX : 0;
+}
+
+/* The mask must not be empty. */
+static void activate(sim_machine *machine, const sim_mask *mask)
+{
+    machine->active = *mask;
+    machine->all_active = is_active_set(machine, &machine->present);
+    machine->vectors->count(mask, machine->mask_words, machine->active_waves);
+    uint32_t low = 0, high = machine->mask_words - 1;
+    while (!mask->words[low])
+        low++;
+    while (!mask->words[high])
+        high--;
+    machine->first = (low * 64 + __builtin_ctzll(mask->words[low])) & -SIM_CHUNK;
+    machine->end = (high * 64 + 63 - __builtin_clzll(mask->words[high]) + SIM_CHUNK) & -SIM_CHUNK;
+}
+
+static void add_waves(uint64_t *restrict sums, const uint64_t *restrict waves)
+{
+    for (int level = 0; level < SIM_WAVE_LEVELS; level++)
+        sums[level] += waves[level];
+}
+
+static void count_two_ways(const sim_machine *machine, sim_counts *counts)
+{
+    const sim_mask *edges = machine->edge_masks;
+    if (is_empty(machine, &edges[0]))
+        return;
+    if (is_empty(machine, &edges[1])) {
+        add_waves(counts->first, machine->active_waves);
+        return;
+    }
+    uint64_t first[SIM_WAVE_LEVELS], second[SIM_WAVE_LEVELS];
+    machine->vectors->count(&edges[0], machine->mask_words, first);
+    machine->vectors->count(&edges[1], machine->mask_words, second);
+    for (int level = 0; level < SIM_WAVE_LEVELS; level++) {
+        counts->first[level] += machine->active_waves[level] - second[level];
+        counts->both[level] += first[level] + second[level] - machine->active_waves[level];
+    }
+}
+
+/* A wave stays whole if it has no lane outside one of the edges. */
+static void count_many_ways(const sim_machine *machine, uint32_t edge_count, sim_counts *counts)
+{
+    add_waves(counts->both, machine->active_waves);
+    for (uint32_t i = 0; i < edge_count; i++) {
+        if (is_empty(machine, &machine->edge_masks[i]))
+            continue;
+        sim_mask others = machine->active;
+        for (uint32_t word = 0; word < machine->mask_words; word++)
+            others.words[word] &= ~machine->edge_masks[i].words[word];
+        uint64_t waves[SIM_WAVE_LEVELS];
+        machine->vectors->count(&others, machine->mask_words, waves);
+        for (int level = 0; level < SIM_WAVE_LEVELS; level++)
+            counts->both[level] -= machine->active_waves[level] - waves[level];
+    }
+}
+
+static void run_ops(sim_machine *machine, uint32_t first, uint32_t end)
+{
+    const sim_op *ops = (const sim_op *)machine->program->ops->data;
+    for (uint32_t i = first; i < end; i++)
+        ops[i].run(machine, &ops[i]);
+}
+
+static void take_edge(sim_machine *machine, const sim_edge *edge, const sim_mask *lanes)
+{
+    if (is_empty(machine, lanes))
+        return;
+    sim_mask *waiting = &machine->waiting[edge->target];
+    machine->edge = lanes;
+    machine->first_arrival = is_empty(machine, waiting);
+    run_ops(machine, edge->first_op, edge->end_op);
+    for (uint32_t word = 0; word < machine->mask_words; word++)
+        waiting->words[word] |= lanes->words[word];
+}
+
+static void run_block(sim_machine *machine, uint32_t index)
+{
+    const sim_block *block = &machine->program->blocks[index];
+    sim_counts *counts = &machine->counts[index];
+    if (!is_active_set(machine, &machine->waiting[index]))
+        activate(machine, &machine->waiting[index]);
+    machine->waiting[index] = (sim_mask){0};
+    add_waves(counts->entered, machine->active_waves);
+    run_ops(machine, block->first_op, block->end_op);
+    if (block->edge_count == 2)
+        count_two_ways(machine, counts);
+    else if (block->edge_count > 2)
+        count_many_ways(machine, block->edge_count, counts);
+    const sim_mask *lanes = block->edge_count == 1 ? &machine->active : machine->edge_masks;
+    for (uint32_t i = 0; i < block->edge_count; i++)
+        take_edge(machine, &block->edges[i], &lanes[i]);
+}
+
+static bool out_of_steps(const sim_block *header, uint64_t max_steps, GError **error)
+{
+    g_autofree char *place = sim_describe_place(ir_block_tail(header->source));
+    return error_unsupported(error,
+                             "the loop at %s was still running after %" G_GUINT64_FORMAT
+                             " steps; --max-steps raises the limit",
+                             place, max_steps);
+}
+
+bool sim_run_batch(sim_machine *machine, uint64_t max_steps, GError **error)
+{
+    const sim_program *program = machine->program;
+    uint64_t steps = 0;
+    machine->waiting[0] = machine->present;
+    activate(machine, &machine->present);
+    for (uint32_t index = 0; index < program->block_count; index++) {
+        const sim_block *block = &program->blocks[index];
+        if (block->ends_loop && !is_empty(machine, &machine->waiting[block->header])) {
+            index = block->header;
+            if (steps > max_steps)
+                return out_of_steps(&program->blocks[index], max_steps, error);
+        } else if (is_empty(machine, &machine->waiting[index])) {
+            continue;
+        }
+        steps += program->blocks[index].steps;
+        run_block(machine, index);
+    }
+    return true;
+}
+
+void sim_fill_profile(const sim_machine *machine, ir_profile *profile)
+{
+    const sim_program *program = machine->program;
+    for (uint32_t index = 0; index < program->block_count; index++) {
+        const sim_block *block = &program->blocks[index];
+        const sim_counts *counts = &machine->counts[index];
+        bool conditional = ir_block_terminator(block->source)->op == SpvOpBranchConditional;
+        for (int width = 0; width < IR_PROFILE_WIDTHS; width++) {
+            /* A wave wider than a workgroup still holds only one. */
+            int level = __builtin_ctz(MIN(ir_profile_width(width), program->group_lanes));
+            ir_wave_counts *waves = &ir_profile_block(profile, block->source->label->id)[width];
+            waves->entered = (double)counts->entered[level];
+            waves->both = (double)counts->both[level];
+            if (!conditional)
+                continue;
+            double first = (double)counts->first[level];
+            double second = waves->entered - waves->both - first;
+            waves->only_true = block->swapped ? second : first;
+            waves->only_false = block->swapped ? first : second;
+        }
+    }
+}

@@ -1,0 +1,217 @@
+/* A draw's outputs: writable resources, and the locations and built-ins that a stage writes. */
+#include "harness/sim/stage.h"
+
+#define OUTPUT_BYTES 16
+
+/* Four words for each invocation. */
+typedef struct {
+    char *key, *name;
+    uint32_t *words;
+    uint8_t layout[OUTPUT_BYTES];
+} stage_output;
+
+struct sim_collector {
+    sim_machine *machine;
+    const workload *data;
+    uint32_t draw;
+    const GPtrArray *resources;
+    uint8_t **copies;   /* by resource; NULL for a read-only one */
+    GArray *outputs;    /* stage_output */
+    uint32_t **targets; /* by word of the program's outputs: where invocation 0 puts it */
+    uint32_t *discarded;
+};
+
+static size_t resource_bytes(const workload_resource *resource, const void **bytes)
+{
+    size_t size = 0;
+    *bytes = resource->bytes ? g_bytes_get_data(resource->bytes, &size) : NULL;
+    if (!resource->image)
+        return size;
+    const workload_level *level = resource->image->levels;
+    *bytes = level->texels;
+    return (size_t)level->width * level->height * level->depth * resource->image->layers * 16;
+}
+
+static void bind_resources(sim_collector *collector)
+{
+    const GPtrArray *resources = collector->resources;
+    const void *bytes;
+    collector->copies = g_new0(uint8_t *, resources->len + 1);
+    for (uint32_t i = 0; i < resources->len; i++) {
+        const workload_resource *resource = resources->pdata[i];
+        size_t size = resource_bytes(resource, &bytes);
+        if (resource->writable)
+            collector->copies[i] = g_memdup2(bytes, size);
+    }
+    const GArray *regions = collector->machine->program->regions;
+    for (uint32_t i = 0; i < regions->len; i++) {
+        const sim_region_info *info = &g_array_index(regions, sim_region_info, i);
+        if (info->kind != SIM_REGION_RESOURCE)
+            continue;
+        const workload_resource *resource = resources->pdata[info->resource];
+        size_t size = resource_bytes(resource, &bytes);
+        collector->machine->regions[i] = (sim_region){
+            .bytes = resource->writable ? collector->copies[info->resource] : (uint8_t *)bytes,
+            .size = (uint32_t)MIN(size, SIM_MAX_OFFSET),
+            .writable = resource->writable,
+            .image = resource->image,
+        };
+    }
+}
+
+static const char *builtin_name(SpvBuiltIn builtin)
+{
+    /* clang-format off */
+    switch (builtin) {
+    case SpvBuiltInPosition: return "Position";
+    case SpvBuiltInPointSize: return "PointSize";
+    case SpvBuiltInClipDistance: return "ClipDistance";
+    case SpvBuiltInCullDistance: return "CullDistance";
+    case SpvBuiltInLayer: return "Layer";
+    case SpvBuiltInViewportIndex: return "ViewportIndex";
+    case SpvBuiltInFragDepth: return "FragDepth";
+    case SpvBuiltInSampleMask: return "SampleMask";
+    case SpvBuiltInFragStencilRefEXT: return "FragStencilRef";
+    default: return NULL;
+    }
+    /* clang-format on */
+}
+
+static char *word_key(const sim_interface_word *word)
+{
+    GString *key = g_string_new(NULL);
+    if (!word->is_builtin)
+        g_string_printf(key, "location%u", word->location);
+    else if (builtin_name(word->builtin))
+        g_string_assign(key, builtin_name(word->builtin));
+    else
+        g_string_printf(key, "builtin%u", word->builtin);
+    if (word->is_builtin && word->location)
+        g_string_append_printf(key, ".element%u", word->location * 4);
+    if (word->index)
+        g_string_append_printf(key, ".index%u", word->index);
+    return g_string_free(key, FALSE);
+}
+
+static size_t invocation_count(const sim_collector *collector)
+{
+    return (size_t)collector->data->size[0] * collector->data->size[1];
+}
+
+/* Several variables may share a location. */
+static stage_output *find_output(sim_collector *collector, const char *key, const char *name)
+{
+    GArray *outputs = collector->outputs;
+    for (uint32_t i = outputs->len; i-- > 0;) {
+        if (g_str_equal(g_array_index(outputs, stage_output, i).key, key))
+            return &g_array_index(outputs, stage_output, i);
+    }
+    stage_output output = {.key = g_strdup(key),
+                           .name = g_strdup(name ? name : key),
+                           .words = g_malloc0_n(invocation_count(collector), OUTPUT_BYTES)};
+    g_array_append_val(outputs, output);
+    return &g_array_index(outputs, stage_output, outputs->len - 1);
+}
+
+sim_collector *sim_collector_new(sim_machine *machine, const workload *data, uint32_t draw)
+{
+    const GArray *words = machine->program->outputs;
+    sim_collector *collector = g_new(sim_collector, 1);
+    *collector = (sim_collector){.machine = machine,
+                                 .data = data,
+                                 .draw = draw,
+                                 .resources = data->draws[draw].resources,
+                                 .outputs = g_array_new(FALSE, FALSE, sizeof(stage_output)),
+                                 .targets = g_new0(uint32_t *, words->len + 1)};
+    bind_resources(collector);
+    for (uint32_t i = 0; i < words->len; i++) {
+        const sim_interface_word *word = &g_array_index(words, sim_interface_word, i);
+        g_autofree char *key = word_key(word), *name = ir_name(word->variable, IR_WHOLE);
+        stage_output *output = find_output(collector, key, name);
+        output->layout[4 * word->component] = word->scalar;
+        collector->targets[i] = output->words + word->component;
+    }
+    if (data->stage == SpvExecutionModelFragment)
+        collector->discarded = find_output(collector, "discarded", NULL)->words;
+    return collector;
+}
+
+void sim_collect_batch(sim_collector *collector, const uint32_t *invocations)
+{
+    const sim_machine *machine = collector->machine;
+    uint32_t lanes[SIM_BATCH_LANES], count = 0;
+    for (uint32_t lane = 0; lane < SIM_BATCH_LANES; lane++) {
+        if (invocations[lane] == SIM_POISON)
+            continue;
+        if (!sim_mask_has(&machine->discarded, lane))
+            lanes[count++] = lane;
+        else if (collector->discarded)
+            collector->discarded[(size_t)4 * invocations[lane]] = 1;
+    }
+    const GArray *words = machine->program->outputs;
+    for (uint32_t i = 0; i < words->len; i++) {
+        const sim_row *row =
+            sim_row_at(machine, g_array_index(words, sim_interface_word, i).private_row);
+        uint32_t *target = collector->targets[i];
+        for (uint32_t k = 0; k < count; k++)
+            target[(size_t)4 * invocations[lanes[k]]] = sim_word(row, lanes[k]);
+    }
+}
+
+static char *resource_key(const workload_resource *resource)
+{
+    if (resource->kind == WORKLOAD_ADDRESSED_BUFFER)
+        return g_strdup_printf("address%u", resource->binding);
+    if (!resource->element)
+        return g_strdup_printf("set%u.binding%u", resource->set, resource->binding);
+    return g_strdup_printf("set%u.binding%u.element%u", resource->set, resource->binding,
+                           resource->element);
+}
+
+static workload_output resource_output(const workload_resource *resource, uint8_t *copy)
+{
+    const void *original;
+    workload_output output = {.key = resource_key(resource),
+                              .bytes = g_bytes_new_take(copy, resource_bytes(resource, &original))};
+    output.name = g_strdup(resource->name ? resource->name : output.key);
+    if (!resource->image) {
+        output.layout = g_bytes_ref(resource->layout);
+        return output;
+    }
+    uint8_t layout[4] = {resource->image->kind == WORKLOAD_TEXEL_FLOAT ? WORKLOAD_FLOAT32
+                                                                       : WORKLOAD_BITS};
+    output.layout = g_bytes_new(layout, sizeof layout);
+    output.width = resource->image->levels[0].width;
+    output.height = resource->image->levels[0].height;
+    return output;
+}
+
+static void hand_over(const sim_collector *collector, workload_output output)
+{
+    output.draw = collector->draw;
+    g_ptr_array_add(collector->machine->result->outputs, g_memdup2(&output, sizeof output));
+}
+
+void sim_collector_finish(sim_collector *collector)
+{
+    for (uint32_t i = 0; i < collector->resources->len; i++) {
+        const workload_resource *resource = collector->resources->pdata[i];
+        if (resource->writable)
+            hand_over(collector, resource_output(resource, collector->copies[i]));
+    }
+    bool fragment = collector->data->stage == SpvExecutionModelFragment;
+    for (uint32_t i = 0; i < collector->outputs->len; i++) {
+        const stage_output *output = &g_array_index(collector->outputs, stage_output, i);
+        size_t size = invocation_count(collector) * OUTPUT_BYTES;
+        hand_over(collector, (workload_output){.key = output->key,
+                                               .name = output->name,
+                                               .bytes = g_bytes_new_take(output->words, size),
+                                               .layout = g_bytes_new(output->layout, OUTPUT_BYTES),
+                                               .width = fragment ? collector->data->size[0] : 0,
+                                               .height = fragment ? collector->data->size[1] : 0});
+    }
+    g_array_unref(collector->outputs);
+    g_free(collector->targets);
+    g_free(collector->copies);
+    g_free(collector);
+}

@@ -1,0 +1,28 @@
+/* The kernels for x86 with AVX-512. */
+#include "harness/sim/machine.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#include <math.h>
+
+#define LANES 16
+#define KERNELS sim_kernels_avx512
+#define TARGET "avx512f,avx512dq,popcnt"
+#define SLEEF(name, accuracy) Sleef_cinz_##name##f16_##accuracy##avx512fnofma
+#define HOST_ROUND(x, mode) _mm512_roundscale_ps(x, (mode) | _MM_FROUND_NO_EXC)
+#define HOST_SQRT(x) _mm512_sqrt_ps(x)
+#define HOST_SIGN_BITS(x) _mm512_movepi32_mask((__m512i)(x))
+#define HOST_GATHER(bytes, offsets) _mm512_i32gather_epi32((__m512i)(offsets), bytes, 1)
+
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((target(TARGET))), apply_to = function)
+#else
+#pragma GCC target("avx512f,avx512dq,popcnt")
+#endif
+
+#include "harness/sim/kernels.h"
+
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
+#endif

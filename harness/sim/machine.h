@@ -1,0 +1,168 @@
+/* The state of one batch of lanes, and the kernels that act on it. */
+#pragma once
+
+#include "harness/sim/program.h"
+
+#include <string.h>
+
+#define SIM_MASK_WORDS (SIM_MAX_LANES / 64)
+/* Wave widths by their logarithm: 1 to 128. */
+#define SIM_WAVE_LEVELS 8
+
+/* A bit for each lane. Only the first `mask_words` words count. */
+typedef struct {
+    uint64_t words[SIM_MASK_WORDS];
+} sim_mask;
+
+typedef struct {
+    uint64_t entered[SIM_WAVE_LEVELS], first[SIM_WAVE_LEVELS], both[SIM_WAVE_LEVELS];
+} sim_counts;
+
+typedef struct {
+    uint8_t *bytes; /* for an image, level 0 */
+    uint32_t size;
+    bool shared; /* each workgroup has `size` bytes of its own */
+    bool writable;
+    const workload_image *image;
+} sim_region;
+
+/* What is compiled once for each host vector width. All but `count` work on the active span. */
+typedef struct {
+    sim_kernel *arithmetic[SIM_VECTOR_CODES];
+    /* The active lanes in which a boolean is true. */
+    void (*test)(const sim_machine *machine, const sim_row *row, sim_mask *result);
+    void (*copy)(const sim_machine *machine, sim_row *to, const sim_row *from);
+    /* `to` must be varying. */
+    void (*blend)(const sim_machine *machine, sim_row *to, const sim_row *from,
+                  const sim_mask *mask);
+    /* Sets `machine->located` to each active lane's offset into a region's bytes, and 0 for the
+     * rest. False if an offset is above `limit`. */
+    bool (*locate)(sim_machine *machine, const sim_row *offsets, uint32_t limit, bool shared);
+    /* These move a word for each lane at the located offsets. */
+    void (*gather)(const sim_machine *machine, sim_row *to, const uint8_t *bytes);
+    void (*scatter)(const sim_machine *machine, uint8_t *bytes, const sim_row *from);
+    /* The waves of each width that have a lane in the mask. */
+    void (*count)(const sim_mask *mask, uint32_t mask_words, uint64_t waves[SIM_WAVE_LEVELS]);
+} sim_vector_kernels;
+
+extern const sim_vector_kernels sim_kernels_portable, sim_kernels_avx2, sim_kernels_avx512;
+
+struct sim_machine {
+    const sim_program *program;
+    const sim_vector_kernels *vectors;
+    uint32_t mask_words;
+    uint32_t first, end; /* the active span: whole chunks that hold every active lane */
+    sim_mask present;    /* the lanes that the batch began with */
+    sim_mask active, helpers, discarded;
+    bool all_active;
+    uint64_t active_waves[SIM_WAVE_LEVELS];
+
+    sim_mask *waiting;    /* by block */
+    sim_mask *edge_masks; /* by edge of the current block */
+    const sim_mask *edge; /* the one being taken */
+    bool first_arrival;   /* no lane waits at its target yet */
+    sim_counts *counts;   /* by block */
+
+    uint8_t *row_memory;
+    size_t row_bytes;
+    sim_row *unread;
+    sim_row *located;
+    sim_row *shared_offsets; /* where each lane's workgroup starts in shared memory */
+    sim_region *regions;
+    sim_result *result;
+};
+
+static inline sim_row *sim_row_at(const sim_machine *machine, uint32_t place)
+{
+    return (sim_row *)(machine->row_memory + place * machine->row_bytes);
+}
+
+static inline uint32_t sim_word(const sim_row *row, uint32_t lane)
+{
+    return row->words[lane & row->varying];
+}
+
+static inline uint64_t sim_pair(sim_row *const *rows, uint32_t lane)
+{
+    return sim_word(rows[0], lane) | (uint64_t)sim_word(rows[1], lane) << 32;
+}
+
+static inline float sim_to_float(uint32_t word)
+{
+    float value;
+    memcpy(&value, &word, sizeof value);
+    return value;
+}
+
+/* Every NaN becomes the canonical one. */
+static inline uint32_t sim_from_float(float value)
+{
+    uint32_t word;
+    memcpy(&word, &value, sizeof word);
+    return __builtin_isnan(value) ? SIM_FLOAT_NAN : word;
+}
+
+static inline float sim_float(const sim_row *row, uint32_t lane)
+{
+    return sim_to_float(sim_word(row, lane));
+}
+
+static inline void sim_row_fill(sim_row *row, uint32_t word)
+{
+    row->varying = 0;
+    for (int lane = 0; lane < SIM_CHUNK; lane++)
+        row->words[lane] = word;
+}
+
+/* Readies an operation's results to be written lane by lane. */
+static inline void sim_vary_outputs(const sim_op *op)
+{
+    for (uint32_t i = 0; i < op->out_count; i++)
+        op->out[i]->varying = UINT32_MAX;
+}
+
+static inline bool sim_mask_has(const sim_mask *mask, uint32_t lane)
+{
+    return mask->words[lane / 64] >> (lane % 64) & 1;
+}
+
+static inline void sim_mask_add(sim_mask *mask, uint32_t lane)
+{
+    mask->words[lane / 64] |= UINT64_C(1) << (lane % 64);
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first parameter is a name to declare. */
+#define sim_foreach_active(lane, machine)                                                          \
+    for (uint32_t lane = (machine)->first; lane < (machine)->end; lane++)                          \
+        if (sim_mask_has(&(machine)->active, lane))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* batch.c */
+
+/* Runs the present lanes to their end. False, with the loop named, if the steps run out. */
+bool sim_run_batch(sim_machine *machine, uint64_t max_steps, GError **error);
+/* Adds the counts of every batch so far to a profile. */
+void sim_fill_profile(const sim_machine *machine, ir_profile *profile);
+/* Records undefined behaviour, unless the lane is a helper or it is not the first. */
+void sim_fault(sim_machine *machine, const sim_op *op, uint32_t lane, const char *what);
+/* Gives every lane a word of its own. */
+void sim_row_spread(const sim_machine *machine, sim_row *row);
+/* Writes the active lanes, and keeps the others. */
+void sim_row_update(const sim_machine *machine, sim_row *to, const sim_row *from);
+sim_kernel sim_run_phi, sim_run_keep, sim_run_check, sim_run_split, sim_run_discard,
+    sim_run_is_helper;
+
+/* scalar.c, lanes.c, memory.c, texture.c, texel.c */
+
+sim_kernel sim_run_evaluate;
+sim_kernel sim_run_derivative, sim_run_shuffle, sim_run_ballot, sim_run_scan;
+sim_kernel sim_run_load, sim_run_store, sim_run_load_private, sim_run_store_private, sim_run_atomic,
+    sim_run_buffer_size;
+sim_kernel sim_run_sample, sim_run_gather, sim_run_query_lod;
+sim_kernel sim_run_image_size, sim_run_texel_offset, sim_run_read_texel, sim_run_write_texel;
+
+/* The region that a lane names; the empty one if there is no such region. */
+static inline const sim_region *sim_region_at(const sim_machine *machine, uint32_t index)
+{
+    return &machine->regions[index < machine->program->regions->len ? index : 0];
+}

@@ -1,0 +1,197 @@
+/* Loads, stores and atomics. Out of bounds, a load gives 0 and a store does nothing. */
+#include "harness/sim/machine.h"
+
+#define BAD_LOAD "out-of-bounds load"
+#define BAD_STORE "out-of-bounds store"
+
+enum {
+    OFFSET,
+    REGION,
+    VALUE
+};
+
+static const sim_region *lane_region(const sim_machine *machine, const sim_op *op, uint32_t lane,
+                                     bool physical)
+{
+    uint32_t index = sim_word(op->in[REGION], lane);
+    bool forged = physical && index >= machine->program->addressed_regions;
+    return sim_region_at(machine, forged ? 0 : index);
+}
+
+/* NULL if any of the `extent` bytes is outside the region. */
+static uint8_t *lane_bytes(const sim_machine *machine, const sim_op *op, const sim_region *region,
+                           uint32_t lane, uint32_t extent)
+{
+    uint32_t offset = sim_word(op->in[OFFSET], lane);
+    if (!region->bytes || (uint64_t)offset + extent > region->size)
+        return NULL;
+    return region->bytes + offset + (region->shared ? sim_word(machine->shared_offsets, lane) : 0);
+}
+
+static uint32_t read_field(const uint8_t *bytes, sim_field field)
+{
+    uint32_t word = 0;
+    if (field.size == 4)
+        memcpy(&word, bytes + field.offset, 4);
+    else
+        memcpy(&word, bytes + field.offset, field.size);
+    return word;
+}
+
+/* Whether whole words of one region can move a vector at a time. */
+static bool locate_all(sim_machine *machine, const sim_op *op, const sim_region *region)
+{
+    return !op->in[REGION]->varying && !op->access.narrow && region->size >= op->access.extent &&
+           machine->vectors->locate(machine, op->in[OFFSET], region->size - op->access.extent,
+                                    region->shared);
+}
+
+static bool load_once(const sim_machine *machine, const sim_op *op, const sim_region *region)
+{
+    if (op->in[OFFSET]->varying || op->in[REGION]->varying ||
+        (region->shared && machine->shared_offsets->varying))
+        return false;
+    const uint8_t *bytes = lane_bytes(machine, op, region, 0, op->access.extent);
+    for (uint32_t i = 0; bytes && i < op->out_count; i++)
+        sim_row_fill(op->out[i], read_field(bytes, op->access.fields[i]));
+    return bytes;
+}
+
+void sim_run_load(sim_machine *machine, const sim_op *op)
+{
+    const sim_field *fields = op->access.fields;
+    const sim_region *region = lane_region(machine, op, machine->first, op->access.physical);
+    if (load_once(machine, op, region))
+        return;
+    if (locate_all(machine, op, region)) {
+        for (uint32_t i = 0; i < op->out_count; i++) {
+            if (op->out[i] != machine->unread)
+                machine->vectors->gather(machine, op->out[i], region->bytes + fields[i].offset);
+        }
+        return;
+    }
+    sim_vary_outputs(op);
+    sim_foreach_active(lane, machine) {
+        region = lane_region(machine, op, lane, op->access.physical);
+        const uint8_t *bytes = lane_bytes(machine, op, region, lane, op->access.extent);
+        if (!bytes)
+            sim_fault(machine, op, lane, BAD_LOAD);
+        for (uint32_t i = 0; i < op->out_count; i++)
+            op->out[i]->words[lane] = bytes ? read_field(bytes, fields[i]) : 0;
+    }
+}
+
+static bool has_active_helper(const sim_machine *machine)
+{
+    uint64_t any = 0;
+    for (uint32_t word = 0; word < machine->mask_words; word++)
+        any |= machine->active.words[word] & machine->helpers.words[word];
+    return any;
+}
+
+/* Word by word, then lane by lane, on either path: stores that overlap settle the same way. */
+void sim_run_store(sim_machine *machine, const sim_op *op)
+{
+    const sim_region *region = lane_region(machine, op, machine->first, op->access.physical);
+    bool vectors =
+        region->writable && !has_active_helper(machine) && locate_all(machine, op, region);
+    for (uint32_t i = VALUE; i < op->in_count; i++) {
+        sim_field field = op->access.fields[i - VALUE];
+        if (vectors) {
+            machine->vectors->scatter(machine, region->bytes + field.offset, op->in[i]);
+            continue;
+        }
+        sim_foreach_active(lane, machine) {
+            region = lane_region(machine, op, lane, op->access.physical);
+            uint8_t *bytes = lane_bytes(machine, op, region, lane, op->access.extent);
+            uint32_t word = sim_word(op->in[i], lane);
+            if (!bytes || !region->writable)
+                sim_fault(machine, op, lane, bytes ? "store to a read-only buffer" : BAD_STORE);
+            else if (!sim_mask_has(&machine->helpers, lane))
+                memcpy(bytes + field.offset, &word, field.size);
+        }
+    }
+}
+
+void sim_run_atomic(sim_machine *machine, const sim_op *op)
+{
+    const sim_scalar_op *atomic = &op->scalar;
+    uint32_t size = atomic->bits / 8;
+    machine->result->order_dependent |= atomic->ordered;
+    sim_vary_outputs(op);
+    sim_foreach_active(lane, machine) {
+        const sim_region *region = lane_region(machine, op, lane, atomic->physical);
+        uint8_t *bytes = lane_bytes(machine, op, region, lane, size);
+        uint64_t old = 0;
+        if (!bytes) {
+            sim_fault(machine, op, lane, "out-of-bounds atomic");
+        } else {
+            memcpy(&old, bytes, size);
+            uint64_t value = sim_pair(op->in + VALUE, lane);
+            value = sim_evaluate(atomic->code, atomic->bits, old, value, 0);
+            if (region->writable && !sim_mask_has(&machine->helpers, lane) &&
+                (!atomic->compares || old == sim_pair(op->in + VALUE + 2, lane)))
+                memcpy(bytes, &value, size);
+        }
+        op->out[0]->words[lane] = (uint32_t)old;
+        op->out[1]->words[lane] = (uint32_t)(old >> 32);
+    }
+}
+
+void sim_run_buffer_size(sim_machine *machine, const sim_op *op)
+{
+    if (!op->in[0]->varying) {
+        sim_row_fill(op->out[0], sim_region_at(machine, op->in[0]->words[0])->size);
+        return;
+    }
+    sim_vary_outputs(op);
+    sim_foreach_active(lane, machine)
+        op->out[0]->words[lane] = sim_region_at(machine, op->in[0]->words[lane])->size;
+}
+
+/* Private memory is rows, so an offset that all lanes share moves whole rows. */
+static bool find_private(const sim_machine *machine, const sim_op *op, uint32_t lane,
+                         uint32_t *place)
+{
+    *place = sim_word(op->in[OFFSET], lane) / 4;
+    return *place + op->access.extent / 4 <= machine->program->private_rows;
+}
+
+void sim_run_load_private(sim_machine *machine, const sim_op *op)
+{
+    uint32_t place;
+    if (!op->in[OFFSET]->varying && find_private(machine, op, 0, &place)) {
+        for (uint32_t i = 0; i < op->out_count; i++)
+            machine->vectors->copy(machine, op->out[i], sim_row_at(machine, place + i));
+        return;
+    }
+    sim_vary_outputs(op);
+    sim_foreach_active(lane, machine) {
+        bool inside = find_private(machine, op, lane, &place);
+        if (!inside)
+            sim_fault(machine, op, lane, BAD_LOAD);
+        for (uint32_t i = 0; i < op->out_count; i++)
+            op->out[i]->words[lane] = inside ? sim_word(sim_row_at(machine, place + i), lane) : 0;
+    }
+}
+
+void sim_run_store_private(sim_machine *machine, const sim_op *op)
+{
+    uint32_t place, count = op->in_count - VALUE;
+    if (!op->in[OFFSET]->varying && find_private(machine, op, 0, &place)) {
+        for (uint32_t i = 0; i < count; i++)
+            sim_row_update(machine, sim_row_at(machine, place + i), op->in[VALUE + i]);
+        return;
+    }
+    sim_foreach_active(lane, machine) {
+        if (!find_private(machine, op, lane, &place)) {
+            sim_fault(machine, op, lane, BAD_STORE);
+            continue;
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            sim_row *row = sim_row_at(machine, place + i);
+            sim_row_spread(machine, row);
+            row->words[lane] = sim_word(op->in[VALUE + i], lane);
+        }
+    }
+}

@@ -1,0 +1,94 @@
+/* Images without a sampler: sizes, and texels by index. */
+#include "harness/sim/machine.h"
+
+static const sim_region *lane_image(const sim_machine *machine, const sim_op *op, uint32_t lane)
+{
+    return sim_region_at(machine, sim_word(op->in[SIM_TEXEL_IMAGE], lane));
+}
+
+/* NULL if the image has no such texel. */
+static uint32_t *find_texel(const sim_region *region, const sim_op *op, uint32_t lane)
+{
+    const workload_image *image = region->image;
+    uint32_t index = sim_word(op->in[SIM_TEXEL_LEVEL], lane);
+    if (!image || index >= image->level_count ||
+        sim_word(op->in[SIM_TEXEL_SAMPLE], lane) >= SIM_IMAGE_SAMPLES)
+        return NULL;
+    const workload_level *level = &image->levels[index];
+    uint32_t x = sim_word(op->in[SIM_TEXEL_COORDINATE], lane);
+    uint32_t y = sim_word(op->in[SIM_TEXEL_COORDINATE + 1], lane);
+    uint32_t z = sim_word(op->in[SIM_TEXEL_COORDINATE + 2], lane);
+    size_t layer = sim_word(op->in[SIM_TEXEL_LAYER], lane);
+    if (x >= level->width || y >= level->height || z >= level->depth || layer >= image->layers)
+        return NULL;
+    uint32_t *texels = index ? level->texels : (uint32_t *)region->bytes;
+    return texels + 4 * (((layer * level->depth + z) * level->height + y) * level->width + x);
+}
+
+void sim_run_read_texel(sim_machine *machine, const sim_op *op)
+{
+    sim_vary_outputs(op);
+    sim_foreach_active(lane, machine) {
+        const uint32_t *texel = find_texel(lane_image(machine, op, lane), op, lane);
+        if (!texel)
+            sim_fault(machine, op, lane, "out-of-bounds image read");
+        for (int channel = 0; channel < 4; channel++)
+            op->out[channel]->words[lane] = texel ? texel[channel] : 0;
+    }
+}
+
+/* Vulkan defines a write outside the image: it has no effect. */
+void sim_run_write_texel(sim_machine *machine, const sim_op *op)
+{
+    sim_foreach_active(lane, machine) {
+        const sim_region *region = lane_image(machine, op, lane);
+        uint32_t *texel = find_texel(region, op, lane);
+        if (!texel || !region->writable || sim_word(op->in[SIM_TEXEL_LEVEL], lane) ||
+            sim_mask_has(&machine->helpers, lane))
+            continue;
+        for (int channel = 0; channel < 4; channel++)
+            texel[channel] = sim_word(op->in[SIM_TEXEL_VALUE + channel], lane);
+        workload_texel_quantise(region->image->format, texel);
+    }
+}
+
+void sim_run_texel_offset(sim_machine *machine, const sim_op *op)
+{
+    sim_vary_outputs(op);
+    sim_foreach_active(lane, machine) {
+        const sim_region *region = lane_image(machine, op, lane);
+        const uint8_t *texel = (const uint8_t *)find_texel(region, op, lane);
+        op->out[0]->words[lane] = texel ? (uint32_t)(texel - region->bytes) : SIM_POISON;
+    }
+}
+
+static void measure(const sim_machine *machine, const sim_op *op, uint32_t lane, uint32_t size[5])
+{
+    const workload_image *image = lane_image(machine, op, lane)->image;
+    uint32_t index = sim_word(op->in[1], lane);
+    memset(size, 0, 5 * sizeof *size);
+    if (!image || index >= image->level_count)
+        return;
+    size[0] = image->levels[index].width;
+    size[1] = image->levels[index].height;
+    size[2] = image->levels[index].depth;
+    size[3] = image->layers / (image->dim == SpvDimCube ? 6 : 1);
+    size[4] = image->level_count;
+}
+
+void sim_run_image_size(sim_machine *machine, const sim_op *op)
+{
+    uint32_t size[5];
+    if (!op->in[0]->varying && !op->in[1]->varying) {
+        measure(machine, op, 0, size);
+        for (size_t i = 0; i < G_N_ELEMENTS(size); i++)
+            sim_row_fill(op->out[i], size[i]);
+        return;
+    }
+    sim_vary_outputs(op);
+    sim_foreach_active(lane, machine) {
+        measure(machine, op, lane, size);
+        for (size_t i = 0; i < G_N_ELEMENTS(size); i++)
+            op->out[i]->words[lane] = size[i];
+    }
+}
