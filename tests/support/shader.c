@@ -57,6 +57,7 @@ const char *test_file(const char *name, const void *contents, gssize size)
     g_autofree char *folder = g_path_get_dirname(path);
     g_autoptr(GError) error = NULL;
     g_mkdir_with_parents(folder, 0700);
+    remove(path); /* GLib 2.74 does not truncate a file that it writes in place. */
     g_file_set_contents_full(path, contents, size, G_FILE_SET_CONTENTS_NONE, 0600, &error);
     test_no_error(error);
     return path;
