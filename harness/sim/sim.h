@@ -1,7 +1,7 @@
 /* The lane simulator: runs a normalised compute, fragment or vertex module on a workload.
  *
- * The same inputs give the same bytes on every CPU. Undefined values read as zero. It neither
- * crashes nor hangs on a shader's behalf.
+ * The same inputs give the same bytes at every vector width. Undefined values read as zero. It
+ * neither crashes nor hangs on a shader's behalf.
  */
 #pragma once
 
