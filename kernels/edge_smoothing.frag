@@ -2,17 +2,14 @@
 // waves skip the blend far more often than wide ones.
 #version 450
 
-layout(push_constant) uniform Settings {
-    ivec2 lastPixel;
-    float threshold;
-} settings;
+layout(push_constant) uniform Settings { float threshold; } settings;
 layout(binding = 0) uniform sampler2D scene;
 
 layout(location = 0) out vec4 colour;
 
 vec3 fetch(int x, int y)
 {
-    ivec2 pixel = clamp(ivec2(gl_FragCoord.xy) + ivec2(x, y), ivec2(0), settings.lastPixel);
+    ivec2 pixel = min(ivec2(gl_FragCoord.xy) + ivec2(x, y), textureSize(scene, 0) - 1);
     return texelFetch(scene, pixel, 0).rgb;
 }
 

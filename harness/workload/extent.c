@@ -322,7 +322,7 @@ static void size_by_default(const workload_reflection *reflection, workload_vari
     }
     const workload_image *image = &variable->image;
     uint32_t axes = workload_image_axes(image);
-    bool sampled = variable->kind == WORKLOAD_SAMPLED_IMAGE;
+    bool sampled = variable->filtered;
     uint32_t side = axes == 3 || image->dim == SpvDimCube ? 16
                     : image->arrayed || !sampled          ? 32
                                                           : 64;

@@ -336,8 +336,8 @@ static bool reflect_variable(workload_reflection *reflection, const ir_inst *ins
     else if (type->op == SpvOpTypeSampler)
         variable->kind = WORKLOAD_SAMPLER;
     else if (variable->used)
-        return error_unsupported(error, "the uniform '%s' is an %s outside any block",
-                                 variable->name, ir_op_name(type->op));
+        return error_unsupported(error, "the uniform '%s', of type Op%s", variable->name,
+                                 ir_op_name(type->op));
     else
         return true;
     variable->writable &= !ir_decorated(inst, IR_WHOLE, SpvDecorationNonWritable, NULL);

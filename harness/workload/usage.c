@@ -312,6 +312,7 @@ static void use_image(workload_reflection *reflection, const ir_inst *inst)
         return;
     if (inst->op != SpvOpImageWrite)
         mark_read(variable->root);
+    variable->filtered |= ir_info(inst)->cost_class == IR_CLASS_SAMPLE;
     variable->image.compared |= strstr(ir_op_name(inst->op), "Dref") != NULL;
     if (inst->op == SpvOpImageFetch && inst->operand_count > 3) /* a level or a sample */
         use_index(reflection, ir_arg(inst, 3), variable->image.multisampled ? 4 : 1);
