@@ -149,7 +149,7 @@ static void mistakes_get_one_line_that_names_them(void **state G_GNUC_UNUSED)
         {compute, "{'draws': 1.5}", "\"draws\" must be a whole number"},
         {compute, "{'size': 4, 'invocations': 4}", "not both"},
         {compute, "{'inputs': []}", "must be an object"},
-        {compute, "{'inputs': {'date': 1}}", "did you mean 'data'"},
+        {compute, "{'inputs': {'bassis': 1}}", "did you mean 'basis'"},
         {compute, "{'inputs': {'set1.binding3': 1}}", "did you mean 'set1.binding2'"},
         {compute, "{'inputs': {'scene.lihgts[0]': 1}}", "did you mean 'lights'"},
         {compute, "{'inputs': {'scene': {'cuont': 1}}}", "'scene.cuont': unknown member"},
