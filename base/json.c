@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 
+#include <math.h>
+
 json_t *json_read_object(const char *path, size_t size_limit, GError **error)
 {
     g_autoptr(GBytes) bytes = file_read(path, size_limit, error);
@@ -50,4 +52,18 @@ json_t *json_text(const char *text)
         return json_null();
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     return json_string(valid);
+}
+
+json_t *json_rounded(double value, int places)
+{
+    double scale = 1;
+    while (places-- > 0)
+        scale *= 10;
+    /* Adding zero turns -0 into 0. */
+    return isfinite(value) ? json_real(round(value * scale) / scale + 0.0) : json_null();
+}
+
+char *json_line(const json_t *value)
+{
+    return json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(14));
 }

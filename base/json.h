@@ -22,3 +22,8 @@ bool json_check_format(json_t *object, const char *format, int newest, bool requ
 /* A JSON string from any bytes (a path, a compiler's message); invalid UTF-8 is replaced.
  * NULL gives JSON's null. */
 json_t *json_text(const char *text);
+
+/* A number rounded to `places` decimals; JSON's null if it is not finite. */
+json_t *json_rounded(double value, int places);
+/* On one line, with rounded numbers as they were rounded. The caller frees it. */
+char *json_line(const json_t *value);

@@ -47,3 +47,35 @@ double ir_profile_coverage(const ir_profile *profile, const ir_cfg *cfg)
     }
     return reached / reachable;
 }
+
+static void scale_side(ir_profile *profile, const ir_cfg *cfg, const ir_if *shape, int side,
+                       int width, double before, double after)
+{
+    for (const ir_node *node = ir_cfg_node(cfg, shape->sides[side]);
+         ir_cfg_contains(cfg, shape->header, node->block); node++) {
+        if (!ir_cfg_dominates(cfg, shape->sides[side], node->block))
+            continue;
+        ir_wave_counts *counts = &ir_profile_block(profile, node->block->label->id)[width];
+        if (before > 0)
+            *counts = (ir_wave_counts){
+                counts->entered * after / before, counts->only_true * after / before,
+                counts->only_false * after / before, counts->both * after / before};
+        else
+            *counts = (ir_wave_counts){.entered = after,
+                                       .both = ir_successor_count(node->block) > 1 ? after : 0};
+    }
+}
+
+void ir_profile_assume(ir_profile *profile, const ir_cfg *cfg, const ir_if *shape, int width,
+                       double taken, double divergent)
+{
+    ir_wave_counts *counts = &ir_profile_block(profile, shape->header->label->id)[width];
+    ir_wave_counts old = *counts;
+    counts->both = old.entered * divergent;
+    counts->only_true = (old.entered - counts->both) * taken;
+    counts->only_false = (old.entered - counts->both) * (1 - taken);
+    scale_side(profile, cfg, shape, 0, width, old.only_true + old.both,
+               counts->only_true + counts->both);
+    scale_side(profile, cfg, shape, 1, width, old.only_false + old.both,
+               counts->only_false + counts->both);
+}

@@ -45,3 +45,9 @@ static inline ir_wave_counts *ir_profile_block(const ir_profile *profile, uint32
 
 /* The share of the reachable blocks that ran. */
 double ir_profile_coverage(const ir_profile *profile, const ir_cfg *cfg);
+
+/* What if, of the waves of one width that reach this if, the share `divergent` ran both sides, and
+ * of the others the share `taken` ran the true side? The blocks inside keep their proportions; in
+ * a side that never ran, each is taken to run once. */
+void ir_profile_assume(ir_profile *profile, const ir_cfg *cfg, const ir_if *shape, int width,
+                       double taken, double divergent);

@@ -108,6 +108,18 @@ static GBytes *drop_debug_information(uint32_t *words, size_t total, GError **er
     return drop_names(kept, dropped);
 }
 
+static char *list_extensions(const uint32_t *words, size_t total)
+{
+    GString *names = g_string_new(NULL);
+    for (size_t at = HEADER_WORDS, count; at < total; at += count) {
+        count = words[at] >> SpvWordCountShift;
+        if ((words[at] & SpvOpCodeMask) == SpvOpExtension)
+            g_string_append_printf(names, "%s%.*s", names->len ? ", " : "", (int)(count - 1) * 4,
+                                   (const char *)&words[at + 1]);
+    }
+    return g_string_free(names, FALSE);
+}
+
 ir_module *input_read_binary(GBytes *binary, GError **error)
 {
     size_t size = g_bytes_get_size(binary);
@@ -126,9 +138,19 @@ ir_module *input_read_binary(GBytes *binary, GError **error)
     g_autoptr(GBytes) plain = drop_debug_information(words, size / 4, error);
     if (!plain)
         return NULL;
-    if (spirv_validate(plain, error))
+    g_autoptr(GError) invalid = NULL;
+    if (spirv_validate(plain, &invalid))
         return ir_module_read(plain, error);
-    if (words[size / 4 - 1] != (1 << SpvWordCountShift | SpvOpFunctionEnd))
-        g_prefix_error(error, "truncated or ");
+    const char *unknown = "Invalid capability operand: ";
+    const char *capability = strstr(invalid->message, unknown);
+    bool whole = words[size / 4 - 1] == (1 << SpvWordCountShift | SpvOpFunctionEnd);
+    g_autofree char *extensions = list_extensions(words, size / 4);
+    if (capability && whole && *extensions)
+        error_unsupported(
+            error,
+            "capability %s, which this build's SPIRV-Tools does not know (the module uses %s)",
+            capability + strlen(unknown), extensions);
+    else
+        error_input(error, "%s%s", whole ? "" : "truncated or ", invalid->message);
     return NULL;
 }

@@ -13,6 +13,11 @@ static void free_shader(gpointer data)
     g_free(shader);
 }
 
+static bool is_source(input_kind kind)
+{
+    return kind.language == INPUT_GLSL || kind.language == INPUT_HLSL;
+}
+
 static ir_module *read_module(const char *path, input_kind kind, const input_options *options,
                               GError **error)
 {
@@ -25,7 +30,7 @@ static ir_module *read_module(const char *path, input_kind kind, const input_opt
         return NULL;
     }
     g_autoptr(GBytes) binary = NULL;
-    if (kind.language == INPUT_GLSL || kind.language == INPUT_HLSL) {
+    if (is_source(kind)) {
         if (kind.stage == SpvExecutionModelMax) {
             error_input(error,
                         "%s: the name gives no stage (as x.frag or x.cs.hlsl would); "
@@ -43,8 +48,8 @@ static ir_module *read_module(const char *path, input_kind kind, const input_opt
         return NULL;
     }
     /* glslang's output is validated once it is normalised. */
-    bool compiled = kind.language == INPUT_GLSL || kind.language == INPUT_HLSL;
-    ir_module *module = compiled ? ir_module_read(binary, error) : input_read_binary(binary, error);
+    ir_module *module =
+        is_source(kind) ? ir_module_read(binary, error) : input_read_binary(binary, error);
     if (!module)
         g_prefix_error(error, "%s: ", path);
     return module;
@@ -76,6 +81,8 @@ GPtrArray *input_load(const char *path, const input_options *options, GError **e
     input_kind kind = input_kind_of(path);
     if (options->stage && !input_parse_stage(options->stage, &kind.stage, error))
         return NULL;
+    if (options->language && is_source(kind))
+        kind.language = strcmp(options->language, "hlsl") == 0 ? INPUT_HLSL : INPUT_GLSL;
     g_autoptr(ir_module) module = read_module(path, kind, options, error);
     if (!module)
         return NULL;

@@ -25,6 +25,7 @@ static const char *const inline_passes[] = {
  * and --simplify-instructions. */
 static const char *const ssa_passes[] = {
     "--private-to-local",
+    "--combine-access-chains",
     "--scalar-replacement=0",
     "--convert-local-access-chains",
     "--eliminate-dead-code-aggressive", /* or a vector read by component stays in memory */

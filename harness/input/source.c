@@ -63,19 +63,21 @@ static char *make_preamble(input_kind kind, const input_options *options)
     return g_string_free(preamble, FALSE);
 }
 
-static void report_log(const char *path, const char *entry, const char *log, GError **error)
+static void report_log(const shim_source *source, const char *log, GError **error)
 {
+    const char *path = source->path;
     const char *first = strstr(log, "ERROR: ");
     if (!first && strstr(log, "Entry point not found")) {
-        error_input(error, "%s: no function '%s'; name the entry point with --entry", path, entry);
+        error_input(error, "%s: no function '%s'; name the entry point with --entry", path,
+                    source->entry);
         return;
     }
     first = first ? first + strlen("ERROR: ") : log;
     g_autofree char *line = g_strstrip(g_strndup(first, strcspn(first, "\n")));
-    if (g_str_has_prefix(line, path))
-        error_input(error, "%s", line);
-    else
-        error_input(error, "%s: %s", path, line);
+    bool located = g_str_has_prefix(line, path);
+    bool versioned = source->hlsl || strstr(source->text, "version");
+    error_input(error, "%s%s%s%s", located ? "" : path, located ? "" : ": ", line,
+                versioned ? "" : " (it has no #version; for HLSL, pass --language hlsl)");
 }
 
 GBytes *input_compile(const char *path, const char *text, input_kind kind,
@@ -99,7 +101,7 @@ GBytes *input_compile(const char *path, const char *text, input_kind kind,
     if (state.error)
         g_propagate_error(error, state.error);
     else if (!binary)
-        report_log(path, source.entry, log, error);
+        report_log(&source, log, error);
     else
         return g_steal_pointer(&binary);
     return NULL;

@@ -1,0 +1,101 @@
+#include "harness/meters/check.h"
+
+const char *meter_outputs_name(meter_outputs outputs)
+{
+    static const char *const names[] = {"unchecked", "equal", "differ"};
+    return names[outputs];
+}
+
+static bool same_operands(const ir_inst *a, const ir_inst *b)
+{
+    for (uint32_t i = 0; i < a->operand_count && a->operand_count == b->operand_count; i++) {
+        if ((ir_arg(a, i) ? ir_arg(a, i)->id : 0) != (ir_arg(b, i) ? ir_arg(b, i)->id : 0) ||
+            ir_literal(a, i) != ir_literal(b, i))
+            return false;
+    }
+    return a->operand_count == b->operand_count;
+}
+
+/* A phi's operands change with the blocks before it, whether or not those run. */
+static bool same_code(const ir_block *left, const ir_block *right)
+{
+    const ir_inst *a = left->insts.first, *b = right->insts.first;
+    for (; a && b; a = a->next, b = b->next) {
+        if (a->op != b->op || a->id != b->id || (a->op != SpvOpPhi && !same_operands(a, b)))
+            return false;
+    }
+    return !a && !b;
+}
+
+/* Whether the variant has changed blocks, and the workload reached none of them. */
+static bool changes_went_unseen(const ir_module *base, const ir_module *variant,
+                                const ir_profile *profile)
+{
+    g_autoptr(ir_cfg) before = ir_cfg_new(ir_entry_function(base));
+    bool changed = false;
+    ir_foreach_block(block, ir_entry_function(variant)) {
+        const ir_node *old = ir_cfg_node(before, block);
+        if (old && same_code(old->block, block))
+            continue;
+        if (ir_profile_block(profile, block->label->id)[0].entered > 0)
+            return false;
+        changed = true;
+    }
+    return changed;
+}
+
+static meter_check conclude(meter_outputs outputs, const char *reason, const char *detail)
+{
+    meter_check check = {.outputs = outputs};
+    g_snprintf(check.reason, sizeof check.reason, "%s%s", reason, detail);
+    return check;
+}
+
+static meter_check judge(const meter_module *base, const sim_result *before,
+                         const meter_module *variant, const sim_result *after, double tolerance)
+{
+    if (before->undefined)
+        return conclude(METER_OUTPUTS_UNCHECKED,
+                        "the base runs undefined behaviour: ", before->undefined);
+    if (base == variant)
+        return conclude(METER_OUTPUTS_EQUAL, "", "");
+    if (after->undefined)
+        return conclude(METER_OUTPUTS_DIFFER,
+                        "only the variant runs undefined behaviour: ", after->undefined);
+    workload_difference difference =
+        workload_outputs_compare(before->outputs, after->outputs, tolerance);
+    if (!difference.equal && before->partial_quads)
+        return conclude(
+            METER_OUTPUTS_UNCHECKED,
+            "the base takes derivatives in divergent control flow, which is undefined: ",
+            difference.where);
+    if (difference.equal && changes_went_unseen(base->module, variant->module, after->profile))
+        return conclude(METER_OUTPUTS_UNCHECKED, "no changed block ran", "");
+    meter_check check = difference.equal ? conclude(METER_OUTPUTS_EQUAL, "", "")
+                                         : conclude(METER_OUTPUTS_DIFFER, difference.where, "");
+    check.largest_error = difference.largest_error;
+    return check;
+}
+
+meter_check meter_check_outputs(meter_shader *shader, meter_module *base, meter_module *variant,
+                                uint32_t subgroup_size, double tolerance)
+{
+    g_autoptr(GError) error = NULL;
+    const sim_result *before = meter_simulate(shader, base, subgroup_size, &error);
+    const sim_result *after =
+        before ? meter_simulate(shader, variant, subgroup_size, &error) : NULL;
+    if (!after)
+        return conclude(METER_OUTPUTS_UNCHECKED, "not simulated: ", error->message);
+
+    struct {
+        const sim_result *before, *after;
+        double tolerance;
+    } question = {before, after, tolerance};
+    g_autoptr(GBytes) key = g_bytes_new(&question, sizeof question);
+    const meter_check *known = g_hash_table_lookup(shader->checks, key);
+    if (known)
+        return *known;
+    meter_check check = judge(base, before, variant, after, tolerance);
+    g_hash_table_insert(shader->checks, g_steal_pointer(&key), g_memdup2(&check, sizeof check));
+    return check;
+}

@@ -1,0 +1,23 @@
+/* Whether a variant still computes what the base does. */
+#pragma once
+
+#include "harness/meters/shader.h"
+
+typedef enum {
+    METER_OUTPUTS_UNCHECKED,
+    METER_OUTPUTS_EQUAL,
+    METER_OUTPUTS_DIFFER,
+} meter_outputs;
+
+typedef struct {
+    meter_outputs outputs;
+    char reason[256];     /* unless equal */
+    double largest_error; /* as in workload_difference */
+} meter_check;
+
+/* "unchecked", "equal", "differ". */
+const char *meter_outputs_name(meter_outputs outputs);
+
+/* Runs both in the simulator. A tolerance of 0 compares bit for bit. */
+meter_check meter_check_outputs(meter_shader *shader, meter_module *base, meter_module *variant,
+                                uint32_t subgroup_size, double tolerance);

@@ -1,0 +1,105 @@
+#include "harness/meters/meter.h"
+
+#include "passes/mesa.h"
+
+#include <string.h>
+
+static const meter_kind *const kinds[] = {&meter_model_kind};
+
+meter_gpu *meter_gpu_new(const meter_kind *kind, const char *name, gpu_model *model)
+{
+    meter_gpu *gpu = g_new0(meter_gpu, 1);
+    gpu->name = g_strdup(name);
+    gpu->kind = kind;
+    gpu->model = model;
+    gpu->description = json_pack("{s:o, s:s, s:s}", "gpu", json_text(name), "meter", kind->name,
+                                 "unit", kind->unit);
+    for (int use = 0; model && use < IR_USES_COUNT; use++)
+        gpu->target.extra_count[use] = (uint8_t)model_mesa_extra_count(model, use);
+    for (int version = 0; model && version < PASS_MESA_VERSIONS; version++)
+        gpu->target.mesa_calls[version] = model_mesa_calls(model, pass_mesa_versions[version]);
+    return gpu;
+}
+
+pass_target meter_gpu_target(const meter_gpu *gpu, SpvExecutionModel stage)
+{
+    pass_target target = gpu->target;
+    target.counts_vectors = gpu->model && model_counts_vectors(gpu->model, stage);
+    return target;
+}
+
+static void free_gpu(gpointer data)
+{
+    meter_gpu *gpu = data;
+    if (gpu->state)
+        gpu->kind->free_state(gpu->state);
+    g_clear_pointer(&gpu->model, model_free);
+    json_decref(gpu->description);
+    g_free(gpu->name);
+    g_free(gpu);
+}
+
+void meter_reading_clear(meter_reading *reading)
+{
+    g_clear_error(&reading->error);
+    g_clear_pointer(&reading->details, json_decref);
+}
+
+static bool select_item(const char *item, const meter_options *options, GPtrArray *gpus,
+                        GError **error)
+{
+    for (size_t i = 0; *item && i < G_N_ELEMENTS(kinds); i++) {
+        if (!kinds[i]->claims || kinds[i]->claims(item))
+            return kinds[i]->select(item, options, gpus, error);
+    }
+    return error_input(error, "--gpu has an empty name; 'wavecost list gpus' shows them");
+}
+
+static bool check_mesa_calls(const meter_gpu *gpu, GError **error)
+{
+    for (int version = 0; version < PASS_MESA_VERSIONS; version++) {
+        for (const char *const *call = gpu->target.mesa_calls[version]; call && *call; call++) {
+            if (!mesa_check_call(*call, error)) {
+                g_prefix_error(error, "%s: Mesa %s: ", gpu->name, pass_mesa_versions[version]);
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool drop_repeats(GPtrArray *gpus, GError **error)
+{
+    for (guint i = gpus->len; i-- > 0;) {
+        const meter_gpu *gpu = gpus->pdata[i];
+        for (guint j = 0; j < i; j++) {
+            const meter_gpu *earlier = gpus->pdata[j];
+            if (strcmp(gpu->name, earlier->name) != 0)
+                continue;
+            if (!json_equal(gpu->description, earlier->description))
+                return error_input(error,
+                                   "two different models are named '%s'; give one another "
+                                   "\"name\" in its file",
+                                   gpu->name);
+            g_ptr_array_remove_index(gpus, i);
+            break;
+        }
+    }
+    return true;
+}
+
+GPtrArray *meter_select(const char *const *values, const meter_options *options, GError **error)
+{
+    g_autoptr(GPtrArray) gpus = g_ptr_array_new_with_free_func(free_gpu);
+    g_autofree char *list = values ? g_strjoinv(",", (char **)values) : g_strdup("all");
+    g_auto(GStrv) items = g_strsplit(*list ? list : " ", ",", -1);
+    for (char **item = items; *item; item++) {
+        if (!select_item(g_strstrip(*item), options, gpus, error))
+            return NULL;
+    }
+    for (guint i = 0; i < gpus->len; i++) {
+        if (!check_mesa_calls(gpus->pdata[i], error))
+            return NULL;
+    }
+    return drop_repeats(gpus, error) ? g_steal_pointer(&gpus) : NULL;
+}

@@ -1,0 +1,65 @@
+/* A meter puts a cost on a shader's modules. Each item of --gpu names a meter and what it measures.
+ */
+#pragma once
+
+#include "base/json.h"
+#include "harness/meters/check.h"
+#include "passes/pass.h"
+
+/* A smaller change of cost, in percent, is no change. */
+#define METER_NEGLIGIBLE_PCT 0.01
+
+typedef struct meter_kind meter_kind;
+
+/* Flags that only some meters read. */
+typedef struct {
+    size_t max_file_size;
+} meter_options;
+
+typedef struct {
+    char *name; /* as rows show it */
+    const meter_kind *kind;
+    gpu_model *model;   /* owned; for another meter, the model of that hardware, or NULL */
+    pass_target target; /* read it with meter_gpu_target */
+    /* For the "gpus" list of a result file: what measured, and how far it can be trusted. */
+    json_t *description;
+    void *state; /* the kind's own */
+} meter_gpu;
+
+/* One module to measure, and what the meter found. */
+typedef struct {
+    meter_module *module;
+    double tolerance; /* for its outputs against the base's; 0 is bit for bit */
+
+    GError *error; /* if set, there is nothing else */
+    double cost;
+    bool inconclusive; /* the meter cannot tell it from the base */
+    meter_check check;
+    json_t *details; /* more keys for its row */
+} meter_reading;
+
+struct meter_kind {
+    const char *name; /* "model" */
+    const char *unit; /* "cycles" */
+    /* Whether an item of --gpu is for this kind. NULL takes all the rest. */
+    bool (*claims)(const char *item);
+    /* Adds a meter_gpu for each GPU that the item names. Workers are forked afterwards, so it
+     * leaves no thread or device open. */
+    bool (*select)(const char *item, const meter_options *options, GPtrArray *gpus, GError **error);
+    /* Fills in the readings, whose modules are valid. The first is the base. */
+    void (*measure)(meter_gpu *gpu, meter_shader *shader, meter_reading *readings, size_t count);
+    void (*free_state)(void *state);
+};
+
+extern const meter_kind meter_model_kind;
+
+/* The GPUs that --gpu's values name, each once, in a list that owns them. Each value is a list
+ * with commas; without any, all the models. */
+GPtrArray *meter_select(const char *const *values, const meter_options *options, GError **error);
+
+/* What passes may know about the GPU when they run on that stage. */
+pass_target meter_gpu_target(const meter_gpu *gpu, SpvExecutionModel stage);
+
+/* For a kind's `select`. Takes over `model`, which may be NULL. */
+meter_gpu *meter_gpu_new(const meter_kind *kind, const char *name, gpu_model *model);
+void meter_reading_clear(meter_reading *reading);

@@ -1,0 +1,71 @@
+/* The simulator and a cost model: modelled cycles per 64 invocations. */
+#include "harness/meters/meter.h"
+
+static bool select_models(const char *item, G_GNUC_UNUSED const meter_options *options,
+                          GPtrArray *gpus, GError **error)
+{
+    g_autoptr(GPtrArray) models = model_select(item, error);
+    if (!models)
+        return false;
+    while (models->len) {
+        gpu_model *model = g_ptr_array_steal_index(models, 0);
+        meter_gpu *gpu = meter_gpu_new(&meter_model_kind, model_name(model), model);
+        json_object_set_new(gpu->description, "checked", json_text(model_checked(model)));
+        json_object_set_new(gpu->description, "checksum", json_text(model_checksum(model)));
+        g_ptr_array_add(gpus, gpu);
+    }
+    return true;
+}
+
+static json_t *describe_cost(const cost_statistics *statistics, const cost_estimate *estimate)
+{
+    json_t *units = json_object();
+    for (int unit = 0; unit < COST_UNIT_COUNT; unit++)
+        json_object_set_new(units, cost_unit_name(unit), json_rounded(estimate->units[unit], 3));
+    json_object_set_new(units, "latency", json_rounded(estimate->latency, 3));
+    return json_pack("{s:i, s:i, s:i, s:i, s:i, s:s, s:o}", "instructions",
+                     statistics->instructions, "registers", statistics->registers, "spills",
+                     statistics->spills, "occupancy", statistics->occupancy, "wave_size",
+                     statistics->wave_size, "bound", estimate->bound, "units", units);
+}
+
+static void read_module(const meter_gpu *gpu, meter_shader *shader, meter_module *base,
+                        meter_reading *reading)
+{
+    g_autoptr(cost_program) program = meter_lower(reading->module, gpu->model, &reading->error);
+    if (!program)
+        return;
+    const cost_statistics *statistics = cost_program_statistics(program);
+    const sim_result *run =
+        meter_simulate(shader, reading->module, statistics->wave_size, &reading->error);
+    if (!run)
+        return;
+    cost_estimate estimate = cost_price(program, run->profile);
+    reading->cost = estimate.cycles;
+    reading->details = describe_cost(statistics, &estimate);
+    reading->check = meter_check_outputs(shader, base, reading->module, statistics->wave_size,
+                                         reading->tolerance);
+}
+
+static void measure(meter_gpu *gpu, meter_shader *shader, meter_reading *readings, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t same = 0;
+        while (readings[same].module != readings[i].module ||
+               readings[same].tolerance != readings[i].tolerance)
+            same++;
+        if (same < i && !readings[same].error) {
+            readings[i] = readings[same];
+            json_incref(readings[i].details);
+        } else {
+            read_module(gpu, shader, readings[0].module, &readings[i]);
+        }
+    }
+}
+
+const meter_kind meter_model_kind = {
+    .name = "model",
+    .unit = "cycles",
+    .select = select_models,
+    .measure = measure,
+};

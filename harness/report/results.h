@@ -1,0 +1,69 @@
+/* The rows of a comparison (docs/results.md). A large corpus has a million, so each is held as its
+ * JSON text, with the fields that summaries need beside it. */
+#pragma once
+
+#include "base/json.h"
+
+#include <stdio.h>
+
+#define RESULTS_FORMAT "wavecost-results"
+#define RESULTS_VERSION 1
+
+typedef enum {
+    RESULT_HELPED,
+    RESULT_HURT,
+    RESULT_UNCHANGED,
+    RESULT_INCONCLUSIVE,
+    RESULT_UNSUPPORTED,
+    RESULT_ERROR,
+    RESULT_OUTCOMES,
+} result_outcome;
+
+/* Its verdict or, for the last two, its status. */
+const char *result_outcome_name(result_outcome outcome);
+
+/* Its strings are shared: equal ones are the same pointer. Absent ones are NULL. */
+typedef struct {
+    const char *json;
+    const char *shader, *entry, *stage, *gpu, *variant;
+    const char *reason; /* of the status or, in an ok row, of the outputs */
+    const char *workload;
+    double cost, base_cost, coverage;
+    result_outcome outcome;
+    bool differs, unchecked;
+    bool has_branch;
+} result_row;
+
+typedef struct {
+    json_t *settings; /* what must match for two results to be comparable */
+    json_t *gpus;
+    GArray *rows; /* result_row, by shader, then GPU, then variant */
+    GStringChunk *strings;
+} results;
+
+/* Takes over `settings`, which has the base variant's name under "base". */
+results *results_new(json_t *settings);
+void results_free(results *found);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(results, results_free)
+
+/* Adds a row from its JSON text. */
+void results_add_line(results *found, const char *line);
+
+static inline const result_row *results_row(const results *found, guint index)
+{
+    return &g_array_index(found->rows, result_row, index);
+}
+
+static inline bool result_is_ok(const result_row *row)
+{
+    return row->outcome < RESULT_UNSUPPORTED;
+}
+
+bool results_is_base(const results *found, const result_row *row);
+/* Whether two rows are about the same entry point of the same file. */
+bool result_same_shader(const result_row *a, const result_row *b);
+
+/* For file_write. `found` is a `results`. */
+void results_write_json(FILE *stream, const void *found);
+/* For file_write: any other report, a JSON object, with each member of its arrays on a line. */
+void results_write_object(FILE *stream, const void *object);

@@ -1,0 +1,178 @@
+#include "harness/study/compare.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    const compare_plan *plan;
+    const char *path;
+    const input_shader *shader; /* NULL if the file did not load */
+    GString *lines;             /* a row on each */
+} row_writer;
+
+static json_t *start_row(const row_writer *writer, guint gpu, guint variant, const char *status)
+{
+    const input_shader *shader = writer->shader;
+    const meter_gpu *device = writer->plan->gpus->pdata[gpu];
+    const pass_variant *passes = writer->plan->variants->pdata[variant];
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:s}", "shader", json_text(writer->path), "entry",
+                     json_text(shader ? shader->entry : NULL), "stage",
+                     json_text(shader ? ir_stage_name(shader->stage) : NULL), "gpu",
+                     json_text(device->name), "variant", json_text(passes->name), "status", status);
+}
+
+static void finish_row(const row_writer *writer, json_t *row)
+{
+    g_autofree char *line = json_line(row);
+    g_string_append(writer->lines, line);
+    g_string_append_c(writer->lines, '\n');
+    json_decref(row);
+}
+
+static void write_failure(const row_writer *writer, guint gpu, guint variant, const GError *error)
+{
+    bool unsupported = g_error_matches(error, WAVECOST_ERROR, ERROR_UNSUPPORTED);
+    json_t *row = start_row(writer, gpu, variant, unsupported ? "unsupported" : "error");
+    json_object_set_new(row, "reason", json_text(error->message));
+    finish_row(writer, row);
+}
+
+static void write_failures(const row_writer *writer, const GError *error)
+{
+    for (guint gpu = 0; gpu < writer->plan->gpus->len; gpu++) {
+        for (guint variant = 0; variant < writer->plan->variants->len; variant++)
+            write_failure(writer, gpu, variant, error);
+    }
+}
+
+static const char *verdict_of(const meter_reading *reading, const meter_reading *base)
+{
+    if (reading->inconclusive)
+        return "inconclusive";
+    if (fabs(reading->cost - base->cost) <= base->cost * METER_NEGLIGIBLE_PCT / 100)
+        return "unchanged";
+    return reading->cost < base->cost ? "helped" : "hurt";
+}
+
+static void add_reading(json_t *row, const meter_reading *reading, const meter_reading *base)
+{
+    double delta = reading->cost - base->cost;
+    json_object_set_new(row, "cost", json_rounded(reading->cost, 4));
+    json_object_set_new(row, "base_cost", json_rounded(base->cost, 4));
+    json_object_set_new(row, "delta", json_rounded(delta, 4));
+    json_object_set_new(row, "delta_pct", json_rounded(delta ? 100 * delta / base->cost : 0, 3));
+    json_object_set_new(row, "verdict", json_string(verdict_of(reading, base)));
+    json_object_set_new(row, "changed", json_boolean(reading->module != base->module));
+    json_object_set_new(row, "outputs", json_string(meter_outputs_name(reading->check.outputs)));
+    if (reading->check.outputs != METER_OUTPUTS_EQUAL)
+        json_object_set_new(row, "outputs_reason", json_text(reading->check.reason));
+    json_object_update(row, reading->details);
+}
+
+/* Readings for the variants that could be made, and an error for the others. */
+static void take_readings(const compare_plan *plan, meter_shader *shader, meter_gpu *gpu,
+                          meter_reading *readings)
+{
+    g_autofree meter_reading *made = g_new0(meter_reading, plan->variants->len);
+    size_t count = 0;
+    for (guint i = 0; i < plan->variants->len; i++) {
+        readings[i].module =
+            subject_variant(shader, plan->variants->pdata[i], gpu, &readings[i].error);
+        if (readings[i].module)
+            made[count++] = readings[i];
+    }
+    if (readings[0].error)
+        return;
+    gpu->kind->measure(gpu, shader, made, count);
+    for (guint i = plan->variants->len; i-- > 0;) {
+        if (readings[i].module)
+            readings[i] = made[--count];
+    }
+}
+
+static void compare_on_gpu(const row_writer *writer, meter_shader *shader, guint index)
+{
+    const compare_plan *plan = writer->plan;
+    meter_gpu *gpu = plan->gpus->pdata[index];
+    g_autofree meter_reading *readings = g_new0(meter_reading, plan->variants->len);
+    take_readings(plan, shader, gpu, readings);
+    json_int_t wave = json_integer_value(json_object_get(readings[0].details, "wave_size"));
+    double coverage =
+        subject_coverage(shader, wave ? (uint32_t)wave : SIM_OPTIONS_DEFAULT.subgroup_size);
+    for (guint i = 0; i < plan->variants->len; i++) {
+        if (readings[0].error || readings[i].error) {
+            write_failure(writer, index, i,
+                          readings[i].error ? readings[i].error : readings[0].error);
+            continue;
+        }
+        json_t *row = start_row(writer, index, i, "ok");
+        json_object_set_new(row, "unit", json_string(gpu->kind->unit));
+        add_reading(row, &readings[i], &readings[0]);
+        json_object_set_new(row, "workload", json_string(shader->data->origin));
+        json_object_set_new(row, "coverage", json_rounded(coverage, 4));
+        json_object_set_new(row, "branches",
+                            json_integer(subject_branch_count(readings[i].module->module)));
+        finish_row(writer, row);
+    }
+    for (guint i = 0; i < plan->variants->len; i++)
+        meter_reading_clear(&readings[i]);
+}
+
+typedef struct {
+    const compare_plan *plan;
+    results *found;
+} comparison;
+
+static void compare_file(size_t index, GString *answer, void *data)
+{
+    const compare_plan *plan = ((comparison *)data)->plan;
+    row_writer writer = {plan, plan->files->pdata[index], NULL, answer};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) shaders = input_load(writer.path, &plan->subject.input, &error);
+    if (!shaders)
+        write_failures(&writer, error);
+    for (guint i = 0; shaders && i < shaders->len; i++) {
+        writer.shader = shaders->pdata[i];
+        g_autoptr(meter_shader) shader =
+            subject_prepare(writer.path, shaders->pdata[i], &plan->subject, &error);
+        if (!shader)
+            write_failures(&writer, error);
+        for (guint gpu = 0; shader && gpu < plan->gpus->len; gpu++)
+            compare_on_gpu(&writer, shader, gpu);
+        g_clear_error(&error);
+    }
+}
+
+static void collect_file(size_t index, const char *answer, const char *failure, void *data)
+{
+    const comparison *state = data;
+    g_autoptr(GString) lines = g_string_new(answer);
+    if (failure) {
+        g_autoptr(GError) error = g_error_new_literal(WAVECOST_ERROR, ERROR_INTERNAL, failure);
+        write_failures(&(row_writer){state->plan, state->plan->files->pdata[index], NULL, lines},
+                       error);
+    }
+    for (char *line = lines->str, *end; (end = strchr(line, '\n')); line = end + 1) {
+        *end = '\0';
+        results_add_line(state->found, line);
+    }
+}
+
+static json_t *describe_settings(const compare_plan *plan)
+{
+    const workload_options *data = &plan->subject.workload;
+    const pass_variant *base = plan->variants->pdata[0];
+    return json_pack("{s:o, s:I, s:o}", "base", json_text(base->name), "seed",
+                     (json_int_t)data->seed, "invocations",
+                     data->invocations ? json_integer((json_int_t)data->invocations) : json_null());
+}
+
+results *compare_run(const compare_plan *plan, GError **error)
+{
+    g_autoptr(results) found = results_new(describe_settings(plan));
+    for (guint i = 0; i < plan->gpus->len; i++)
+        json_array_append(found->gpus, ((const meter_gpu *)plan->gpus->pdata[i])->description);
+    comparison state = {plan, found};
+    pool_jobs jobs = {plan->files->len, compare_file, collect_file, &state};
+    return pool_run(&jobs, &plan->pool, error) ? g_steal_pointer(&found) : NULL;
+}

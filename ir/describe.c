@@ -1,0 +1,120 @@
+#include "ir/describe.h"
+
+#include "ir/type.h"
+
+enum {
+    MAX_DEPTH = 3,
+    MAX_ARGUMENTS = 4,
+};
+
+static void describe(GString *text, const ir_inst *value, int depth);
+
+static const char *infix_symbol(const ir_inst *inst)
+{
+    /* By the end of the opcode's name, which covers its signed, unsigned and float forms. */
+    static const char *const symbols[][2] = {
+        {"LessThanEqual", "<="},
+        {"GreaterThanEqual", ">="},
+        {"NotEqual", "!="},
+        {"Equal", "=="},
+        {"LessThan", "<"},
+        {"GreaterThan", ">"},
+        {"LogicalAnd", "&&"},
+        {"LogicalOr", "||"},
+        {"BitwiseAnd", "&"},
+        {"BitwiseOr", "|"},
+        {"Add", "+"},
+        {"Sub", "-"},
+        {"Mul", "*"},
+        {"TimesScalar", "*"},
+        {"Div", "/"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++) {
+        if (ir_is(inst, IR_COMPONENTWISE) && g_str_has_suffix(ir_op_name(inst->op), symbols[i][0]))
+            return symbols[i][1];
+    }
+    return NULL;
+}
+
+static void describe_member(GString *text, const ir_inst *type, uint32_t member)
+{
+    g_autofree char *name = type->op == SpvOpTypeStruct ? ir_name(type, member) : NULL;
+    if (name)
+        g_string_append_printf(text, ".%s", name);
+    else if (type->op == SpvOpTypeVector && member < 4)
+        g_string_append_printf(text, ".%c", "xyzw"[member]);
+    else
+        g_string_append_printf(text, "[%u]", member);
+}
+
+/* An access chain or an extract. */
+static void describe_path(GString *text, const ir_inst *inst, int depth)
+{
+    const ir_inst *type =
+        ir_is_access_chain(inst) ? ir_pointee(ir_arg(inst, 0)) : ir_arg(inst, 0)->type;
+    describe(text, ir_arg(inst, 0), depth);
+    for (uint32_t i = 1; i < inst->operand_count; i++) {
+        const ir_inst *index = ir_arg(inst, i);
+        uint32_t member = index ? (uint32_t)ir_constant_bits(index, 0) : ir_literal(inst, i);
+        if (index && !ir_is_constant(index))
+            g_string_append(text, "[...]");
+        else
+            describe_member(text, type, member);
+        type = ir_type_member(type, member);
+    }
+}
+
+static void describe_variable(GString *text, const ir_inst *variable)
+{
+    g_autofree char *name = ir_name(variable, IR_WHOLE);
+    name = name ? g_steal_pointer(&name) : ir_name(ir_pointee(variable), IR_WHOLE);
+    uint32_t number;
+    if (name)
+        g_string_append(text, name);
+    else if (ir_decorated(variable, IR_WHOLE, SpvDecorationBinding, &number))
+        g_string_append_printf(text, "binding%u", number);
+    else if (ir_decorated(variable, IR_WHOLE, SpvDecorationLocation, &number))
+        g_string_append_printf(text, "location%u", number);
+    else
+        g_string_append_printf(text, "%%%u", variable->id);
+}
+
+static void describe_operation(GString *text, const ir_inst *inst, int depth)
+{
+    const char *symbol = infix_symbol(inst);
+    bool bare = symbol && depth == 0;
+    g_string_append_printf(text, "%s%s", symbol ? "" : ir_op_name(inst->op), bare ? "" : "(");
+    for (uint32_t i = 0; i < MIN(inst->operand_count, MAX_ARGUMENTS) && ir_arg(inst, i); i++) {
+        if (i > 0 && symbol)
+            g_string_append_printf(text, " %s ", symbol);
+        else if (i > 0)
+            g_string_append(text, ", ");
+        describe(text, ir_arg(inst, i), depth + 1);
+    }
+    g_string_append(text, bare ? "" : ")");
+}
+
+static void describe(GString *text, const ir_inst *value, int depth)
+{
+    if (value->op == SpvOpVariable)
+        describe_variable(text, value);
+    else if (ir_is_constant(value) && !ir_type_is_composite(value->type))
+        g_string_append_printf(text, "%g", ir_constant_value(value, 0));
+    else if (value->op == SpvOpLoad || value->op == SpvOpBitcast || value->op == SpvOpSampledImage)
+        describe(text, ir_arg(value, 0), depth);
+    else if (ir_is_access_chain(value) || value->op == SpvOpCompositeExtract)
+        describe_path(text, value, depth);
+    else if (value->op == SpvOpPhi && depth == 0)
+        g_string_append(text, "a flag set on earlier branches");
+    else if (depth >= MAX_DEPTH || value->op == SpvOpPhi || !value->block)
+        g_string_append(text, "...");
+    else
+        describe_operation(text, value, depth);
+}
+
+char *ir_describe(const ir_inst *value)
+{
+    GString *text = g_string_new(NULL);
+    describe(text, value, 0);
+    return g_string_free(text, FALSE);
+}

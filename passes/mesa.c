@@ -1,0 +1,81 @@
+/* Repeats the driver's calls of nir_opt_peephole_select until nothing changes, as its optimisation
+ * loop does. The user's options override those of the main call. */
+#include "passes/mesa.h"
+
+#include "passes/flatten.h"
+
+const char *const pass_mesa_versions[] = {"22.3", "26.1", NULL};
+
+typedef struct {
+    flatten_options flatten;
+    int32_t version;
+} mesa_options;
+
+static bool parse_call(const char *call, flatten_options *options, GError **error)
+{
+    g_auto(GStrv) settings = g_strsplit(call, ":", -1);
+    return pass_apply_settings(&flatten_pass, settings, options, error);
+}
+
+bool mesa_check_call(const char *call, GError **error)
+{
+    return parse_call(call, &(flatten_options){0}, error);
+}
+
+static flatten_options options_of_call(const pass_step *step, const char *call, bool is_main)
+{
+    const mesa_options *asked = step->options;
+    mesa_options options = {.flatten = FLATTEN_OPTIONS_DEFAULT};
+    /* In 22.3 a buffer load always blocks, and DontFlatten is absolute. */
+    options.flatten.loads = options.flatten.moves = asked->version != PASS_MESA_22_3;
+    parse_call(call, &options.flatten, NULL);
+    flatten_options own = options.flatten;
+    pass_apply_settings(&mesa_pass, step->settings, &options, NULL);
+    if (is_main)
+        return options.flatten;
+
+    /* A lesser call may not do what the user has forbidden. */
+    const flatten_options *user = &options.flatten;
+    own.limit = MIN(own.limit, user->limit);
+    if (user->uniform_limit != PASS_UNSET)
+        own.uniform_limit = MIN(own.limit, user->uniform_limit);
+    own.expensive &= user->expensive;
+    own.indirect &= user->indirect;
+    own.loads &= user->loads;
+    own.discard &= user->discard;
+    own.moves &= user->moves;
+    own.keep = user->keep;
+    return own;
+}
+
+static bool run(ir_module *module, const pass_step *step, const pass_target *target)
+{
+    const mesa_options *asked = step->options;
+    const char *const *calls = target->mesa_calls[asked->version];
+    bool progress = false;
+    for (bool again = calls != NULL; again; progress |= again) {
+        again = false;
+        for (int i = 0; calls[i]; i++) {
+            flatten_options options = options_of_call(step, calls[i], i == 0);
+            again |= flatten(module, &options, target);
+        }
+    }
+    return progress;
+}
+
+static const pass_option option_table[] = {
+    {"version", PASS_OPTION_CHOICE, offsetof(mesa_options, version), "the Mesa release (26.1)",
+     pass_mesa_versions},
+    {0},
+};
+
+const pass_info mesa_pass = {
+    .name = "mesa",
+    .summary = "flatten as Mesa's driver does on that GPU; takes flatten's options too",
+    .options = option_table,
+    .extends = &flatten_pass,
+    .defaults = &(const mesa_options){.version = PASS_MESA_26_1},
+    .options_size = sizeof(mesa_options),
+    .needs_gpu = true,
+    .run = run,
+};

@@ -1,0 +1,72 @@
+/* What a pass is, and the list of them. */
+#pragma once
+
+#include "ir/ir.h"
+
+typedef enum {
+    PASS_MESA_22_3,
+    PASS_MESA_26_1,
+    PASS_MESA_VERSIONS,
+} pass_mesa_version;
+
+/* "22.3", "26.1", then NULL. */
+extern const char *const pass_mesa_versions[PASS_MESA_VERSIONS + 1];
+
+/* What passes may know about the GPU. All zero is a scalar GPU with no Mesa driver. */
+typedef struct {
+    /* How the driver counts instructions: a vector operation as one, and more for some IR_USES_
+     * functions, by bit. */
+    bool counts_vectors;
+    uint8_t extra_count[IR_USES_COUNT];
+    /* The driver's calls of peephole select, as flatten's options; the main one first. */
+    const char *const *mesa_calls[PASS_MESA_VERSIONS];
+} pass_target;
+
+#define PASS_UNLIMITED INT32_MAX
+#define PASS_UNSET (-1)
+
+/* Every option is stored as an int32_t. */
+typedef enum {
+    PASS_OPTION_SWITCH, /* yes or no */
+    PASS_OPTION_LIMIT,  /* a count, or all: PASS_UNLIMITED */
+    PASS_OPTION_CHOICE, /* one of `choices`: its index */
+    PASS_OPTION_SET,    /* several of `choices`, joined by +: a bit for each */
+} pass_option_kind;
+
+typedef struct {
+    const char *name;
+    pass_option_kind kind;
+    size_t offset;
+    const char *help;
+    const char *const *choices;
+} pass_option;
+
+typedef struct pass_info pass_info;
+
+/* One pass of a variant, with its options. */
+typedef struct {
+    const pass_info *pass;
+    void *options;   /* the pass's own struct */
+    char **settings; /* the same, as they were written: "limit=8" */
+} pass_step;
+
+struct pass_info {
+    const char *name, *summary;
+    const pass_option *options; /* ends with a row without a name */
+    /* It takes this pass's options too. Its own struct then begins with that one's. */
+    const pass_info *extends;
+    const void *defaults;
+    size_t options_size;
+    bool needs_gpu;
+    /* Changes a normalised module, and returns whether it did. */
+    bool (*run)(ir_module *module, const pass_step *step, const pass_target *target);
+};
+
+/* Then NULL. */
+extern const pass_info *const pass_list[];
+
+/* Applies settings such as "limit=8" to the pass's options struct. */
+bool pass_apply_settings(const pass_info *pass, char *const *settings, void *options,
+                         GError **error);
+/* The values that an option takes, for help: "yes|no". The caller frees it. */
+char *pass_option_syntax(const pass_option *option);
