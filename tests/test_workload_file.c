@@ -112,6 +112,24 @@ static void patterns_fill_pictures(void **state G_GNUC_UNUSED)
         assert_in_range(image->levels[0].texels[i], workload_float_word(2), workload_float_word(3));
 }
 
+static void keys_reach_through_addresses_and_descriptor_arrays(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(workload) data =
+        make("#version 450\n#extension GL_EXT_buffer_reference : require\n"
+             "#extension GL_ARB_gpu_shader_int64 : require\n"
+             "layout(buffer_reference) buffer Tints { vec4 tint[]; };"
+             "layout(push_constant) uniform P { Tints typed; uint64_t plain; } p;"
+             "layout(binding = 0) uniform sampler2D maps[3]; layout(location = 0) out vec4 colour;"
+             "void main() { colour = p.typed.tint[1] + Tints(p.plain).tint[0]"
+             "                     + texture(maps[2], vec2(0)); }",
+             "{'inputs': {'p.typed.tint[1]': [1, 2, 3, 4], 'plain.tint.x': 5,"
+             "'maps': 0, 'maps[2].g': 6}}");
+    assert_floats(data_floats(data, 0, "typed") + 4, 1, 2, 3, 4);
+    assert_floats(data_floats(data, 0, "plain"), 5);
+    assert_floats(data_resource(data, 0, "maps[1]")->image->levels[0].texels, 0, 0, 0, 0);
+    assert_floats(data_resource(data, 0, "maps[2]")->image->levels[0].texels, 0, 6, 0, 0);
+}
+
 static void write_png(void)
 {
     g_autoptr(GBytes) png =
@@ -267,6 +285,7 @@ int main(void)
         cmocka_unit_test(what_is_left_out_stays_synthetic),
         cmocka_unit_test(patterns_fill_arrays),
         cmocka_unit_test(patterns_fill_pictures),
+        cmocka_unit_test(keys_reach_through_addresses_and_descriptor_arrays),
         cmocka_unit_test(files_are_found_beside_the_workload),
         cmocka_unit_test(mistakes_get_one_line_that_names_them),
         cmocka_unit_test(huge_sizes_are_refused_before_they_are_allocated),

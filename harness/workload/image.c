@@ -50,7 +50,7 @@ static float small_float(float value, int mantissa_bits)
     if (value <= 0)
         return 0;
     int exponent;
-    frexp(value, &exponent);
+    frexpf(value, &exponent);
     double unit = ldexp(1, MAX(exponent - 1, -14) - mantissa_bits);
     double rounded = rint(value / unit) * unit, largest = 65536 - ldexp(1, 15 - mantissa_bits);
     return (float)MIN(rounded, largest);

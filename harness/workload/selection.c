@@ -141,7 +141,7 @@ static bool select_index(workload_selection *selection, uint64_t index, GError *
         return node->runtime || check_index(index, node->length, error);
     }
     uint32_t count = selection->count ? selection->count : node ? node->rows * node->columns : 0;
-    if (count < 2)
+    if (!node || count < 2)
         return error_input(error, "only an array, a vector or a matrix takes an index");
     selection->count = count > node->rows ? node->rows : 1;
     selection->first += (uint32_t)index * selection->count;
@@ -164,7 +164,7 @@ static size_t select_member(workload_selection *selection, const char *text, GEr
         }
     }
     uint32_t count = selection->count ? selection->count : node ? node->rows * node->columns : 0;
-    for (uint32_t i = 0; count > 1 && count == node->rows && i < MIN(2 * count, 8); i++) {
+    for (uint32_t i = 0; node && count > 1 && count == node->rows && i < MIN(2 * count, 8); i++) {
         g_ptr_array_add(known, (char *)letters[i]);
         if (match(text, letters[i])) {
             selection->node = node;

@@ -145,7 +145,9 @@ workload_settings *workload_settings_new(workload_reflection *reflection,
     *settings = (workload_settings){reflection, options, draw_count,
                                     g_array_new(false, false, sizeof(workload_setting))};
     g_array_set_clear_func(settings->items, setting_clear);
-    json_t *inputs = options->file ? options->file->inputs : NULL, *value;
+    if (!options->file)
+        return g_steal_pointer(&settings);
+    json_t *inputs = options->file->inputs, *value;
     const char *key;
     json_object_foreach(inputs, key, value) {
         workload_setting like = {.key = (char *)key, .turn_count = 1};
