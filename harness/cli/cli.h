@@ -1,0 +1,70 @@
+/* What the commands share: flags, messages and exit statuses. */
+#pragma once
+
+#include "harness/report/page.h"
+#include "harness/study/pool.h"
+#include "harness/study/subject.h"
+
+enum {
+    CLI_DONE = 0,
+    CLI_REGRESSION = 1, /* or a variant changed a shader's outputs */
+    CLI_BAD_INPUT = 2,
+};
+
+/* The sets of common flags that a command takes. */
+enum {
+    CLI_SOURCES = 1 << 0,  /* -I, -D, --entry, --stage and the limits on input */
+    CLI_WORKLOAD = 1 << 1, /* --workload, --invocations, --seed and the limits on running */
+    CLI_GPUS = 1 << 2,     /* --gpu */
+    CLI_WORKERS = 1 << 3,  /* -j, --timeout */
+    CLI_REPORTS = 1 << 4,  /* --json, --format */
+};
+
+typedef struct {
+    const char *name, *operands, *summary;
+    /* argv[0] is the command's name. Returns the exit status. */
+    int (*run)(char **argv);
+} cli_command;
+
+extern const cli_command cli_compare, cli_explain, cli_opt, cli_run, cli_list;
+
+/* The common flags, checked and ready for a study. */
+typedef struct {
+    char **operands; /* never NULL after cli_parse */
+    subject_options subject;
+    meter_options meter;
+    pool_options pool;
+    char **gpu_names; /* NULL without --gpu */
+    char *json_path;
+    page_style style;
+
+    /* What the fields above point into. */
+    char **include_folders, **macros, *entry, *stage, *language, *workload_path, *format;
+    workload_file *workload;
+} cli_flags;
+
+/* Parses the command's `own` flags, which may be NULL, and the `common` sets. Exits after --help.
+ * Text is taken as bytes (G_OPTION_ARG_FILENAME), so that the locale does not matter. */
+bool cli_parse(const cli_command *command, char **argv, const GOptionEntry *own, unsigned common,
+               cli_flags *flags, GError **error);
+void cli_flags_clear(cli_flags *flags);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cli_flags, cli_flags_clear)
+
+/* The one operand of a command that takes one; otherwise NULL and an error. */
+const char *cli_one_operand(const cli_command *command, const cli_flags *flags, GError **error);
+/* The shader files that the operands name, each once. What cannot be searched is printed, and sets
+ * `status`. */
+GPtrArray *cli_find_shaders(const cli_flags *flags, int *status);
+/* --gpu for a command that runs one variant on at most one. The list is empty without the flag. */
+GPtrArray *cli_one_gpu(const cli_flags *flags, const pass_variant *variant, GError **error);
+
+/* Prints a line on standard error. It starts with `path` unless that is NULL or already there. */
+void cli_complain(const char *path, const char *message);
+/* The same for an error. Returns CLI_BAD_INPUT. */
+int cli_fail(const char *path, const GError *error);
+/* For pool_options: draws a bar on a terminal. */
+void cli_progress(size_t done, size_t total);
+
+/* Writes --json's file, if asked for, and the page unless the JSON went to standard output. */
+bool cli_write_reports(const cli_flags *flags, void (*write_json)(FILE *, const void *),
+                       const void *json, const page *report, GError **error);

@@ -1,0 +1,49 @@
+#include "harness/study/explain.h"
+#include "harness/cli/cli.h"
+#include "harness/report/explain_page.h"
+#include "harness/report/results.h"
+
+static json_t *explain_shader(const char *path, input_shader *source, const cli_flags *flags,
+                              const GPtrArray *gpus, GError **error)
+{
+    g_autoptr(meter_shader) shader = subject_prepare(path, source, &flags->subject, error);
+    g_autoptr(json_t) skipped = json_array();
+    json_t *branches = shader ? explain_run(shader, gpus, skipped, error) : NULL;
+    if (!branches)
+        return NULL;
+    json_t *described = json_array();
+    for (guint i = 0; i < gpus->len; i++)
+        json_array_append(described, ((const meter_gpu *)gpus->pdata[i])->description);
+    double coverage = subject_coverage(shader, SIM_OPTIONS_DEFAULT.subgroup_size);
+    return json_pack("{s:o, s:o, s:s, s:s, s:o, s:o, s:O, s:o}", "shader", json_text(path), "entry",
+                     json_text(source->entry), "stage", ir_stage_name(source->stage), "workload",
+                     shader->data->origin, "coverage", json_rounded(coverage, 4), "gpus", described,
+                     "unsupported", skipped, "branches", branches);
+}
+
+static int run(char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(cli_flags) flags = {0};
+    if (!cli_parse(&cli_explain, argv, NULL, CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_REPORTS,
+                   &flags, &error))
+        return cli_fail(NULL, error);
+    const char *path = cli_one_operand(&cli_explain, &flags, &error);
+    g_autoptr(GPtrArray) gpus =
+        path ? meter_select((const char *const *)flags.gpu_names, &flags.meter, &error) : NULL;
+    if (!gpus)
+        return cli_fail(NULL, error);
+    g_autoptr(GPtrArray) sources = subject_load_one(path, &flags.subject.input, &error);
+    g_autoptr(json_t) explained =
+        sources ? explain_shader(path, sources->pdata[0], &flags, gpus, &error) : NULL;
+    if (!explained)
+        return cli_fail(path, error);
+    g_autoptr(page) report = page_new(flags.style);
+    explain_page_add(report, explained);
+    if (!cli_write_reports(&flags, results_write_object, explained, report, &error))
+        return cli_fail(NULL, error);
+    return CLI_DONE;
+}
+
+const cli_command cli_explain = {
+    "explain", "SHADER", "How each branch diverged, and whether to keep or flatten it", run};

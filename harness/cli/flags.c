@@ -1,0 +1,263 @@
+#include "base/file.h"
+#include "harness/cli/cli.h"
+#include "harness/input/kind.h"
+
+#include <string.h>
+
+#define MIB (1 << 20)
+
+/* A flag that takes a whole number. */
+typedef struct {
+    unsigned set;
+    const char *name;
+    char letter;
+    const char *help;
+    guint64 value; /* the default, until it is parsed */
+    guint64 least, most;
+    char *text;
+} number_flag;
+
+enum {
+    JOBS,
+    TIMEOUT,
+    INVOCATIONS,
+    SEED,
+    FILE_SIZE,
+    INSTRUCTIONS,
+    NESTING,
+    INCLUDE_DEPTH,
+    MAX_INVOCATIONS,
+    MEMORY,
+    STEPS,
+    NUMBER_COUNT
+};
+
+static void list_numbers(number_flag *numbers)
+{
+    const subject_options usual = SUBJECT_OPTIONS_DEFAULT;
+    const number_flag table[NUMBER_COUNT] = {
+        [JOBS] = {CLI_WORKERS, "jobs", 'j', "Worker processes", g_get_num_processors(), 1, 1024,
+                  NULL},
+        [TIMEOUT] = {CLI_WORKERS, "timeout", 0, "Seconds for each shader", 120, 1, 1000000, NULL},
+        [INVOCATIONS] = {CLI_WORKLOAD, "invocations", 0,
+                         "Invocations in all draws together (the workload's, or 4096)", 0, 1,
+                         G_MAXINT64, NULL},
+        [SEED] = {CLI_WORKLOAD, "seed", 0, "Seed of the synthetic data (0)", 0, 0, G_MAXINT64,
+                  NULL},
+        [FILE_SIZE] = {CLI_SOURCES, "max-file-size", 0, "Limit: MiB in a file",
+                       usual.input.max_file_size / MIB, 1, 2047, NULL},
+        [INSTRUCTIONS] = {CLI_SOURCES, "max-instructions", 0, "Limit: instructions once inlined",
+                          usual.input.max_instructions, 1, G_MAXINT32, NULL},
+        [NESTING] = {CLI_SOURCES, "max-nesting", 0, "Limit: depth of control flow",
+                     usual.input.max_nesting, 1, 1023, NULL},
+        [INCLUDE_DEPTH] = {CLI_SOURCES, "max-include-depth", 0, "Limit: depth of includes",
+                           usual.input.max_include_depth, 1, 10000, NULL},
+        [MAX_INVOCATIONS] = {CLI_WORKLOAD, "max-invocations", 0, "Limit: invocations",
+                             usual.workload.max_invocations, 1, G_MAXINT32, NULL},
+        [MEMORY] = {CLI_WORKLOAD, "max-workload-memory", 0, "Limit: MiB of workload data",
+                    usual.workload.max_bytes / MIB, 1, MIB, NULL},
+        [STEPS] = {CLI_WORKLOAD, "max-steps", 0,
+                   "Limit: simulated operations for one batch of lanes", usual.max_steps, 1,
+                   G_MAXINT64, NULL},
+    };
+    memcpy(numbers, table, sizeof table);
+}
+
+static bool parse_numbers(number_flag *numbers, GError **error)
+{
+    for (number_flag *flag = numbers; flag < numbers + NUMBER_COUNT; flag++) {
+        if (flag->text && !g_ascii_string_to_unsigned(flag->text, 10, flag->least, flag->most,
+                                                      &flag->value, NULL))
+            return error_input(error,
+                               "--%s: '%s' is not a whole number from %" G_GUINT64_FORMAT
+                               " to %" G_GUINT64_FORMAT,
+                               flag->name, flag->text, flag->least, flag->most);
+    }
+    return true;
+}
+
+static void store_numbers(const number_flag *numbers, cli_flags *flags)
+{
+    flags->pool = (pool_options){numbers[JOBS].value, numbers[TIMEOUT].value, cli_progress};
+    flags->subject = (subject_options){
+        .input = {.max_file_size = numbers[FILE_SIZE].value * MIB,
+                  .max_instructions = numbers[INSTRUCTIONS].value,
+                  .max_nesting = numbers[NESTING].value,
+                  .max_include_depth = numbers[INCLUDE_DEPTH].value},
+        .workload = {.invocations = numbers[INVOCATIONS].value,
+                     .seed = numbers[SEED].value,
+                     .max_invocations = numbers[MAX_INVOCATIONS].value,
+                     .max_bytes = numbers[MEMORY].value * MIB},
+        .max_steps = numbers[STEPS].value,
+    };
+}
+
+static void add_text_flags(GArray *entries, unsigned common, cli_flags *flags)
+{
+    const GOptionArg one = G_OPTION_ARG_FILENAME, many = G_OPTION_ARG_FILENAME_ARRAY;
+    const struct {
+        unsigned set;
+        GOptionEntry entry;
+    } table[] = {
+        {CLI_GPUS,
+         {"gpu", 0, 0, many, &flags->gpu_names,
+          "GPUs, vendors, all, or model files, with commas; see 'list gpus'", "LIST"}},
+        {CLI_REPORTS,
+         {"json", 0, 0, one, &flags->json_path, "Write the results as JSON; - is standard output",
+          "FILE"}},
+        {CLI_REPORTS,
+         {"format", 0, 0, one, &flags->format, "The report on standard output (table)",
+          "table|markdown"}},
+        {CLI_WORKLOAD,
+         {"workload", 0, 0, one, &flags->workload_path,
+          "The data to run on (SHADER.workload.json, or synthetic)", "FILE"}},
+        {CLI_SOURCES,
+         {"include", 'I', 0, many, &flags->include_folders, "Look for included files here too",
+          "DIR"}},
+        {CLI_SOURCES, {"define", 'D', 0, many, &flags->macros, "Define a macro", "NAME=VALUE"}},
+        {CLI_SOURCES, {"entry", 0, 0, one, &flags->entry, "Only this entry point", "NAME"}},
+        {CLI_SOURCES,
+         {"stage", 0, 0, one, &flags->stage,
+          "The stage of a source file, or the only one to take from a binary", "NAME"}},
+        {CLI_SOURCES,
+         {"language", 0, 0, one, &flags->language,
+          "The language of source files, whatever their names", "glsl|hlsl"}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
+        if (table[i].set & common)
+            g_array_append_val(entries, table[i].entry);
+    }
+}
+
+/* GOption does not know "-j2" or "-DNAME", which every compiler takes. */
+static char **split_joined_values(char **argv)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    bool options = true;
+    for (; *argv; argv++) {
+        const char *word = *argv;
+        options &= strcmp(word, "--") != 0;
+        if (options && word[0] == '-' && strlen(word) > 2 && strchr("jIDo", word[1]))
+            g_strv_builder_add_many(words, (char[]){'-', word[1], '\0'}, word + 2, NULL);
+        else
+            g_strv_builder_add(words, word);
+    }
+    return g_strv_builder_end(words);
+}
+
+/* Says more than GOption does about the first flag that is not among `entries`. */
+static void suggest_flag(char **argv, const GOptionEntry *entries, GError **error)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (; entries->long_name; entries++) {
+        g_autofree char *name = g_strconcat("--", entries->long_name, NULL);
+        g_strv_builder_add(names, name);
+    }
+    g_auto(GStrv) known = g_strv_builder_end(names);
+    for (; *argv; argv++) {
+        g_autofree char *name = g_strndup(*argv, strcspn(*argv, "="));
+        if (g_str_has_prefix(name, "--") && !g_strv_contains((const char *const *)known, name)) {
+            g_clear_error(error);
+            error_unknown_name(error, "option", name, (const char *const *)known);
+            return;
+        }
+    }
+}
+
+static bool parse_words(const cli_command *command, char **argv, GArray *entries, cli_flags *flags,
+                        GError **error)
+{
+    GOptionEntry operands = {
+        G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags->operands, NULL,
+        command->operands};
+    g_array_append_val(entries, operands);
+    g_autofree char *program = g_strconcat("wavecost ", command->name, NULL);
+    g_set_prgname(program);
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, command->summary);
+    g_option_context_add_main_entries(context, (const GOptionEntry *)entries->data, NULL);
+    g_auto(GStrv) words = split_joined_values(argv);
+    if (g_option_context_parse_strv(context, &words, error))
+        return true;
+    if (g_error_matches(*error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
+        suggest_flag(argv, (const GOptionEntry *)entries->data, error);
+    return false;
+}
+
+static bool check_choice(const char *what, char *value, const char *const *choices, GError **error)
+{
+    for (char *at = value; at && *at; at++)
+        *at = g_ascii_tolower(*at);
+    return !value || g_strv_contains(choices, value) ||
+           error_unknown_name(error, what, value, choices);
+}
+
+static bool apply_text_flags(cli_flags *flags, GError **error)
+{
+    input_options *input = &flags->subject.input;
+    SpvExecutionModel stage;
+    if (!check_choice("format", flags->format, (const char *[]){"table", "markdown", NULL},
+                      error) ||
+        !check_choice("language", flags->language, (const char *[]){"glsl", "hlsl", NULL}, error) ||
+        (flags->stage && !input_parse_stage(flags->stage, &stage, error)) ||
+        (flags->json_path && !file_check_writable(flags->json_path, error)))
+        return false;
+    flags->style = g_strcmp0(flags->format, "markdown") == 0 ? PAGE_MARKDOWN : PAGE_TEXT;
+    input->include_folders = (const char *const *)flags->include_folders;
+    input->macros = (const char *const *)flags->macros;
+    input->entry = flags->entry;
+    input->stage = flags->stage;
+    input->language = flags->language;
+    flags->meter.max_file_size = input->max_file_size;
+    if (!flags->workload_path)
+        return true;
+    flags->workload = workload_file_read(flags->workload_path, input->max_file_size, error);
+    flags->subject.workload.file = flags->workload;
+    return flags->workload != NULL;
+}
+
+bool cli_parse(const cli_command *command, char **argv, const GOptionEntry *own, unsigned common,
+               cli_flags *flags, GError **error)
+{
+    g_autoptr(GArray) entries = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
+    for (; own && own->long_name; own++)
+        g_array_append_vals(entries, own, 1);
+    add_text_flags(entries, common, flags);
+
+    number_flag numbers[NUMBER_COUNT];
+    list_numbers(numbers);
+    g_autoptr(GPtrArray) strings = g_ptr_array_new_with_free_func(g_free);
+    for (number_flag *flag = numbers; flag < numbers + NUMBER_COUNT; flag++) {
+        char *help = flag->value
+                         ? g_strdup_printf("%s (%" G_GUINT64_FORMAT ")", flag->help, flag->value)
+                         : g_strdup(flag->help);
+        GOptionEntry entry = {flag->name,  flag->letter, 0,  G_OPTION_ARG_FILENAME,
+                              &flag->text, help,         "N"};
+        g_ptr_array_add(strings, help);
+        if (flag->set & common)
+            g_array_append_val(entries, entry);
+    }
+    bool parsed =
+        parse_words(command, argv, entries, flags, error) && parse_numbers(numbers, error);
+    for (int i = 0; i < NUMBER_COUNT; i++)
+        g_free(numbers[i].text);
+    if (!flags->operands)
+        flags->operands = g_new0(char *, 1);
+    store_numbers(numbers, flags);
+    return parsed && apply_text_flags(flags, error);
+}
+
+void cli_flags_clear(cli_flags *flags)
+{
+    g_strfreev(flags->operands);
+    g_strfreev(flags->gpu_names);
+    g_strfreev(flags->include_folders);
+    g_strfreev(flags->macros);
+    g_free(flags->json_path);
+    g_free(flags->entry);
+    g_free(flags->stage);
+    g_free(flags->language);
+    g_free(flags->workload_path);
+    g_free(flags->format);
+    g_clear_pointer(&flags->workload, workload_file_free);
+}

@@ -1,0 +1,84 @@
+#include "harness/cli/cli.h"
+#include "harness/report/results.h"
+
+#include <string.h>
+
+static json_t *list_gpus(page *report, GError **error)
+{
+    g_autoptr(GPtrArray) models = model_select("all", error);
+    if (!models)
+        return NULL;
+    json_t *rows = json_array();
+    page_table(report, "llllll");
+    page_cells(report, "gpu", "vendor", "waves", "model", "Mesa's limit", "what it is", NULL);
+    for (guint i = 0; i < models->len; i++) {
+        const gpu_model *model = models->pdata[i];
+        const char *mesa = model_mesa_calls(model, pass_mesa_versions[PASS_MESA_VERSIONS - 1])[0];
+        g_autoptr(GString) waves = g_string_new(NULL);
+        json_t *sizes = json_array();
+        for (const uint32_t *size = model_wave_sizes(model); *size; size++) {
+            g_string_append_printf(waves, "%s%u", waves->len ? "," : "", *size);
+            json_array_append_new(sizes, json_integer(*size));
+        }
+        page_cells(report, model_name(model), model_vendor(model), waves->str, model_checked(model),
+                   NULL);
+        page_cell(report, "%.*s", (int)(strcspn(mesa, ":") - strlen("limit=")),
+                  mesa + strlen("limit="));
+        page_cell(report, "%s", model_title(model));
+        json_array_append_new(rows, json_pack("{s:s, s:s, s:s, s:o, s:s, s:s}", "gpu",
+                                              model_name(model), "vendor", model_vendor(model),
+                                              "title", model_title(model), "wave_sizes", sizes,
+                                              "checked", model_checked(model), "mesa", mesa));
+    }
+    return json_pack("{s:o}", "gpus", rows);
+}
+
+static json_t *list_passes(page *report)
+{
+    json_t *rows = json_array();
+    for (const pass_info *const *pass = pass_list; *pass; pass++) {
+        json_t *options = json_array();
+        page_heading(report, "%s: %s", (*pass)->name, (*pass)->summary);
+        for (const pass_option *option = (*pass)->options; option && option->name; option++) {
+            if (option == (*pass)->options) {
+                page_table(report, "ll");
+                page_cells(report, "option", "meaning (default)", NULL);
+            }
+            g_autofree char *syntax = pass_option_syntax(option);
+            page_cell(report, "%s=%s", option->name, syntax);
+            page_cell(report, "%s", option->help);
+            json_array_append_new(options, json_pack("{s:s, s:s, s:s}", "option", option->name,
+                                                     "values", syntax, "help", option->help));
+        }
+        json_array_append_new(rows, json_pack("{s:s, s:s, s:o}", "pass", (*pass)->name, "summary",
+                                              (*pass)->summary, "options", options));
+    }
+    page_gap(report);
+    page_line(report, "A variant has commas between passes and colons before options: "
+                      "flatten:limit=16:expensive=no");
+    return json_pack("{s:o}", "passes", rows);
+}
+
+static int run(char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(cli_flags) flags = {0};
+    const char *topic = cli_parse(&cli_list, argv, NULL, CLI_REPORTS, &flags, &error)
+                            ? cli_one_operand(&cli_list, &flags, &error)
+                            : NULL;
+    if (!topic)
+        return cli_fail(NULL, error);
+    g_autoptr(page) report = page_new(flags.style);
+    g_autoptr(json_t) json = NULL;
+    if (g_ascii_strcasecmp(topic, "gpus") == 0)
+        json = list_gpus(report, &error);
+    else if (g_ascii_strcasecmp(topic, "passes") == 0)
+        json = list_passes(report);
+    else
+        error_unknown_name(&error, "list", topic, (const char *[]){"gpus", "passes", NULL});
+    if (!json || !cli_write_reports(&flags, results_write_object, json, report, &error))
+        return cli_fail(NULL, error);
+    return CLI_DONE;
+}
+
+const cli_command cli_list = {"list", "gpus|passes", "What is available", run};

@@ -1,0 +1,49 @@
+#include "harness/cli/cli.h"
+
+#include <string.h>
+
+#define WAVECOST_VERSION "0.1.0"
+
+static const cli_command *const commands[] = {&cli_compare, &cli_explain, &cli_opt, &cli_run,
+                                              &cli_list};
+
+static void print_usage(FILE *stream)
+{
+    fputs("wavecost: does this shader optimisation pay on that GPU, given how the shader's\n"
+          "branches really diverge?\n\nUsage: wavecost COMMAND [OPTION...]\n\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  %-9s %-12s %s\n", commands[i]->name, commands[i]->operands,
+                commands[i]->summary);
+    fputs("\n'wavecost COMMAND --help' lists a command's options.\n"
+          "Exit status: 0 done; 1 a regression, or a variant changed a shader's outputs;\n"
+          "2 bad usage or bad input.\n",
+          stream);
+}
+
+int main(int argc, char **argv)
+{
+    /* GLib's messages then hold the same characters under any locale. */
+    g_setenv("CHARSET", "UTF-8", TRUE);
+    if (argc < 2) {
+        print_usage(stderr);
+        return CLI_BAD_INPUT;
+    }
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
+        print_usage(stdout);
+        return CLI_DONE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("wavecost " WAVECOST_VERSION);
+        return CLI_DONE;
+    }
+    const char *known[G_N_ELEMENTS(commands) + 1] = {NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (strcmp(argv[1], commands[i]->name) == 0)
+            return commands[i]->run(argv + 1);
+        known[i] = commands[i]->name;
+    }
+    g_autoptr(GError) error = NULL;
+    error_unknown_name(&error, "command", argv[1], known);
+    return cli_fail(NULL, error);
+}

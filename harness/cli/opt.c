@@ -1,0 +1,67 @@
+#include "base/file.h"
+#include "harness/cli/cli.h"
+#include "harness/input/kind.h"
+#include "harness/input/normalise.h"
+#include "ir/spirv.h"
+
+#include <string.h>
+
+static GBytes *transform(const char *path, const pass_variant *variant, const GPtrArray *gpus,
+                         const input_options *options, GError **error)
+{
+    g_autoptr(GPtrArray) sources = subject_load_one(path, options, error);
+    if (!sources)
+        return NULL;
+    const input_shader *source = sources->pdata[0];
+    g_autoptr(ir_module) module = input_normalise(source->module, false, options, error);
+    if (!module)
+        return NULL;
+    pass_target target =
+        gpus->len ? meter_gpu_target(gpus->pdata[0], source->stage) : (pass_target){0};
+    variant_apply(variant, module, &target);
+    g_autoptr(GBytes) binary = ir_module_write(module);
+    if (spirv_validate(binary, error))
+        return g_steal_pointer(&binary);
+    g_prefix_error(error, "variant '%s' made ", variant->name);
+    return NULL;
+}
+
+static bool write_module(const char *path, GBytes *binary, GError **error)
+{
+    if (input_kind_of(path).language != INPUT_SPIRV_ASSEMBLY)
+        return file_write_bytes(path, binary, error);
+    g_autofree char *text = spirv_disassemble(binary, error);
+    g_autoptr(GBytes) bytes = text ? g_bytes_new(text, strlen(text)) : NULL;
+    return bytes && file_write_bytes(path, bytes, error);
+}
+
+static int run(char **argv)
+{
+    g_autofree char *passes = NULL;
+    g_autofree char *output = NULL;
+    const GOptionEntry own[] = {
+        {"variant", 0, 0, G_OPTION_ARG_FILENAME, &passes, "The passes to run (none)", "PASSES"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+         "Where to write SPIR-V; assembly if it ends in .spvasm", "FILE"},
+        {0},
+    };
+    g_autoptr(GError) error = NULL;
+    g_auto(cli_flags) flags = {0};
+    if (!cli_parse(&cli_opt, argv, own, CLI_SOURCES | CLI_GPUS, &flags, &error))
+        return cli_fail(NULL, error);
+    const char *path = cli_one_operand(&cli_opt, &flags, &error);
+    g_autoptr(pass_variant) variant = path ? variant_parse(passes ? passes : "none", &error) : NULL;
+    g_autoptr(GPtrArray) gpus = variant ? cli_one_gpu(&flags, variant, &error) : NULL;
+    if (!gpus || (output && !file_check_writable(output, &error)))
+        return cli_fail(NULL, error);
+    if (!output) {
+        cli_complain(NULL, "say where to write the module: -o FILE.spv");
+        return CLI_BAD_INPUT;
+    }
+    g_autoptr(GBytes) binary = transform(path, variant, gpus, &flags.subject.input, &error);
+    if (!binary)
+        return cli_fail(path, error);
+    return write_module(output, binary, &error) ? CLI_DONE : cli_fail(NULL, error);
+}
+
+const cli_command cli_opt = {"opt", "SHADER", "Write the module that a variant makes", run};

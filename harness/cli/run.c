@@ -1,0 +1,97 @@
+#include "harness/cli/cli.h"
+#include "harness/report/results.h"
+
+typedef struct {
+    const pass_variant *variant;
+    const meter_gpu *gpu; /* may be NULL */
+    const char *dump_folder;
+} run_request;
+
+/* With a model, the shader sees the subgroup size that it would have there. */
+static const sim_result *simulate(meter_shader *shader, const run_request *request, GError **error)
+{
+    meter_module *module = subject_variant(shader, request->variant, request->gpu, error);
+    if (!module)
+        return NULL;
+    if (!request->gpu)
+        return meter_simulate(shader, module, SIM_OPTIONS_DEFAULT.subgroup_size, error);
+    g_autoptr(cost_program) program = meter_lower(module, request->gpu->model, error);
+    return program
+               ? meter_simulate(shader, module, cost_program_statistics(program)->wave_size, error)
+               : NULL;
+}
+
+static json_t *describe_outputs(const GPtrArray *outputs, page *report)
+{
+    json_t *rows = json_array();
+    page_table(report, "llrrl");
+    page_cells(report, "output", "name", "draw", "bytes", "sha256", NULL);
+    for (guint i = 0; i < outputs->len; i++) {
+        const workload_output *output = outputs->pdata[i];
+        g_autofree char *checksum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, output->bytes);
+        size_t size = g_bytes_get_size(output->bytes);
+        json_array_append_new(rows, json_pack("{s:s, s:o, s:i, s:I, s:s}", "output", output->key,
+                                              "name", json_text(output->name), "draw", output->draw,
+                                              "bytes", (json_int_t)size, "sha256", checksum));
+        page_cells(report, output->key, output->name, NULL);
+        page_cell(report, "%u", output->draw);
+        page_cell(report, "%zu", size);
+        page_cell(report, "%.16s", checksum);
+    }
+    return rows;
+}
+
+static bool run_shader(const char *path, const run_request *request, const cli_flags *flags,
+                       GError **error)
+{
+    g_autoptr(GPtrArray) sources = subject_load_one(path, &flags->subject.input, error);
+    g_autoptr(meter_shader) shader =
+        sources ? subject_prepare(path, sources->pdata[0], &flags->subject, error) : NULL;
+    const sim_result *result = shader ? simulate(shader, request, error) : NULL;
+    if (!result)
+        return false;
+    g_autoptr(page) report = page_new(flags->style);
+    page_heading(report, "%s: %" G_GUINT64_FORMAT " invocations simulated; data: %s", path,
+                 shader->data->invocations, shader->data->origin);
+    if (result->undefined)
+        page_line(report, "Undefined behaviour: %s", result->undefined);
+    g_autoptr(json_t) json = json_pack(
+        "{s:o, s:o, s:I, s:s, s:o, s:o}", "shader", json_text(path), "variant",
+        json_text(request->variant->name), "invocations", (json_int_t)shader->data->invocations,
+        "workload", shader->data->origin, "undefined", json_text(result->undefined), "outputs",
+        describe_outputs(result->outputs, report));
+    if (request->dump_folder) {
+        g_autoptr(GPtrArray) written =
+            workload_outputs_dump(result->outputs, request->dump_folder, error);
+        if (!written)
+            return false;
+        page_line(report, "Wrote %u files to %s", written->len, request->dump_folder);
+    }
+    return cli_write_reports(flags, results_write_object, json, report, error);
+}
+
+static int run(char **argv)
+{
+    g_autofree char *passes = NULL;
+    g_autofree char *dump_folder = NULL;
+    const GOptionEntry own[] = {
+        {"variant", 0, 0, G_OPTION_ARG_FILENAME, &passes, "The passes to run first (none)",
+         "PASSES"},
+        {"dump", 0, 0, G_OPTION_ARG_FILENAME, &dump_folder, "Write buffers and images here", "DIR"},
+        {0},
+    };
+    g_autoptr(GError) error = NULL;
+    g_auto(cli_flags) flags = {0};
+    if (!cli_parse(&cli_run, argv, own, CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_REPORTS, &flags,
+                   &error))
+        return cli_fail(NULL, error);
+    const char *path = cli_one_operand(&cli_run, &flags, &error);
+    g_autoptr(pass_variant) variant = path ? variant_parse(passes ? passes : "none", &error) : NULL;
+    g_autoptr(GPtrArray) gpus = variant ? cli_one_gpu(&flags, variant, &error) : NULL;
+    if (!gpus)
+        return cli_fail(NULL, error);
+    run_request request = {variant, gpus->len ? gpus->pdata[0] : NULL, dump_folder};
+    return run_shader(path, &request, &flags, &error) ? CLI_DONE : cli_fail(path, error);
+}
+
+const cli_command cli_run = {"run", "SHADER", "Execute a shader once, and write its outputs", run};
