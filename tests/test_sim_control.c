@@ -99,9 +99,10 @@ static void lanes_leave_loops_with_their_own_values(G_GNUC_UNUSED void **state)
 #define TEXT(...) #__VA_ARGS__
 #define EXPANDED(code) TEXT(code)
 
+typedef unsigned uint;
+
 static uint32_t tangle(uint32_t n)
 {
-    typedef uint32_t uint;
     TANGLE
 }
 

@@ -258,6 +258,41 @@ static void every_vector_width_gives_the_same_bits(G_GNUC_UNUSED void **state)
     }
 }
 
+/* Instructions that GLSL cannot spell. `%x` is 2^-20 and `%n` is -7, both read from a buffer. */
+static void instructions_of_other_producers(G_GNUC_UNUSED void **state)
+{
+    static const char head[] =
+        "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"\n"
+        "OpExecutionMode %main LocalSize 1 1 1 OpDecorate %array ArrayStride 4\n"
+        "OpDecorate %block BufferBlock OpMemberDecorate %block 0 Offset 0\n"
+        "OpDecorate %o DescriptorSet 0 OpDecorate %o Binding 0\n"
+        "%void = OpTypeVoid %function = OpTypeFunction %void %int = OpTypeInt 32 1\n"
+        "%float = OpTypeFloat 32 %bool = OpTypeBool %pair = OpTypeVector %int 2\n"
+        "%array = OpTypeRuntimeArray %int %block = OpTypeStruct %array\n"
+        "%to_block = OpTypePointer Uniform %block %to_int = OpTypePointer Uniform %int\n"
+        "%zero = OpConstant %int 0 %one = OpConstant %int 1 %three = OpConstant %int 3\n"
+        "%seven = OpConstant %int 7 %tiny = OpConstant %float 0x1p-20\n"
+        "%o = OpVariable %to_block Uniform %main = OpFunction %void None %function %l = OpLabel\n"
+        "%p = OpAccessChain %to_int %o %zero %zero %z = OpLoad %int %p %n = OpISub %int %z %seven\n"
+        "%f = OpConvertSToF %float %z %x = OpFAdd %float %f %tiny %nan = OpFDiv %float %f %f\n";
+    static const test_case cases[] = {
+        {"%r = OpSRem %int %n %three", -1},
+        {"%q = OpQuantizeToF16 %float %x %r = OpBitcast %int %q", 0},
+        {"%b = OpFUnordEqual %bool %nan %x %r = OpSelect %int %b %seven %three", 7},
+        {"%b = OpFOrdNotEqual %bool %nan %x %r = OpSelect %int %b %seven %three", 3},
+        {"%b = OpFUnordLessThan %bool %nan %x %r = OpSelect %int %b %seven %three", 7},
+        {"%v = OpCompositeConstruct %pair %one %three %w = OpVectorInsertDynamic %pair %v %n %z"
+         " %r = OpVectorExtractDynamic %int %w %z",
+         -7},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *source =
+            g_strconcat(head, cases[i].expression, " OpStore %p %r OpReturn OpFunctionEnd\n", NULL);
+        g_autoptr(test_run) run = test_run_new("spvasm", source, 1, 1);
+        assert_int_equal((int32_t)test_run_go(run)[0], (int32_t)cases[i].expected);
+    }
+}
+
 /* Lane 37 of 64 reports, in subgroups of 32 whose every fourth lane is inactive. */
 static void subgroups(G_GNUC_UNUSED void **state)
 {
@@ -327,6 +362,7 @@ int main(void)
         cmocka_unit_test(vectors_and_matrices),
         cmocka_unit_test(every_half_converts_exactly),
         cmocka_unit_test(every_vector_width_gives_the_same_bits),
+        cmocka_unit_test(instructions_of_other_producers),
         cmocka_unit_test(subgroups),
         cmocka_unit_test(subgroups_of_every_size_end_with_their_workgroup),
     };

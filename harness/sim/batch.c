@@ -2,20 +2,27 @@
  * structured order, so every lane that will reach a merge block is there before it runs. */
 #include "harness/sim/machine.h"
 
-static bool is_empty(const sim_machine *machine, const sim_mask *mask)
+/* Masks are worked on 256 lanes at a time, so the usual batch needs no loop. */
+typedef uint64_t mask_part __attribute__((vector_size(32), aligned(8), may_alias));
+
+#define PART(mask, part) (((mask_part *)(mask)->words)[part])
+#define foreach_part(machine)                                                                      \
+    for (uint32_t part = 0, words = (machine)->mask_words; !part || 4 * part < words; part++)
+
+static inline bool is_empty(const sim_machine *machine, const sim_mask *mask)
 {
-    uint64_t any = 0;
-    for (uint32_t word = 0; word < machine->mask_words; word++)
-        any |= mask->words[word];
-    return !any;
+    mask_part any = {0};
+    foreach_part(machine)
+        any |= PART(mask, part);
+    return !(any[0] | any[1] | any[2] | any[3]);
 }
 
-static bool is_active_set(const sim_machine *machine, const sim_mask *mask)
+static inline bool is_active_set(const sim_machine *machine, const sim_mask *mask)
 {
-    uint64_t difference = 0;
-    for (uint32_t word = 0; word < machine->mask_words; word++)
-        difference |= mask->words[word] ^ machine->active.words[word];
-    return !difference;
+    mask_part any = {0};
+    foreach_part(machine)
+        any |= PART(mask, part) ^ PART(&machine->active, part);
+    return !(any[0] | any[1] | any[2] | any[3]);
 }
 
 char *sim_describe_place(const ir_inst *inst)
@@ -90,15 +97,19 @@ void sim_run_check(sim_machine *machine, const sim_op *op)
 void sim_run_split(sim_machine *machine, const sim_op *op)
 {
     sim_mask *rest = &machine->edge_masks[op->in_count];
-    *rest = machine->active;
+    foreach_part(machine)
+        PART(rest, part) = PART(&machine->active, part);
     for (uint32_t i = 0; i < op->in_count; i++) {
         sim_mask *taken = &machine->edge_masks[i];
-        if (op->in[i]->varying)
+        if (op->in[i]->varying) {
             machine->vectors->test(machine, op->in[i], taken);
-        else
-            *taken = op->in[i]->words[0] ? machine->active : (sim_mask){0};
-        for (uint32_t word = 0; word < machine->mask_words; word++)
-            rest->words[word] &= ~taken->words[word];
+        } else {
+            uint64_t all = op->in[i]->words[0] ? UINT64_MAX : 0;
+            foreach_part(machine)
+                PART(taken, part) = PART(&machine->active, part) & all;
+        }
+        foreach_part(machine)
+            PART(rest, part) &= ~PART(taken, part);
     }
 }
 
@@ -188,8 +199,8 @@ static void take_edge(sim_machine *machine, const sim_edge *edge, const sim_mask
     machine->edge = lanes;
     machine->first_arrival = is_empty(machine, waiting);
     run_ops(machine, edge->first_op, edge->end_op);
-    for (uint32_t word = 0; word < machine->mask_words; word++)
-        waiting->words[word] |= lanes->words[word];
+    foreach_part(machine)
+        PART(waiting, part) |= PART(lanes, part);
 }
 
 static void run_block(sim_machine *machine, uint32_t index)
@@ -198,7 +209,8 @@ static void run_block(sim_machine *machine, uint32_t index)
     sim_counts *counts = &machine->counts[index];
     if (!is_active_set(machine, &machine->waiting[index]))
         activate(machine, &machine->waiting[index]);
-    machine->waiting[index] = (sim_mask){0};
+    foreach_part(machine)
+        PART(&machine->waiting[index], part) ^= PART(&machine->active, part);
     add_waves(counts->entered, machine->active_waves);
     run_ops(machine, block->first_op, block->end_op);
     if (block->edge_count == 2)

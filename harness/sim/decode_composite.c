@@ -108,7 +108,7 @@ static void bitcast(sim_decoder *decoder)
         uint32_t row = rows[bit / from];
         if (to < from)
             row = sim_word_with(decoder, SIM_AND, sim_word_with(decoder, SIM_SHR, row, bit % from),
-                                (1u << to) - 1);
+                                (uint32_t)((UINT64_C(1) << to) - 1));
         for (uint32_t shift = from; shift < to; shift += from)
             row = sim_word_op(decoder, SIM_OR, row,
                               sim_word_with(decoder, SIM_SHL, rows[(bit + shift) / from], shift));

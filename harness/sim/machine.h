@@ -9,7 +9,7 @@
 /* Wave widths by their logarithm: 1 to 128. */
 #define SIM_WAVE_LEVELS 8
 
-/* A bit for each lane. Only the first `mask_words` words count. */
+/* A bit for each lane. Past `mask_words`, the words are 0. */
 typedef struct {
     uint64_t words[SIM_MASK_WORDS];
 } sim_mask;

@@ -135,7 +135,7 @@ static uint64_t evaluate(sim_code code, uint32_t bits, uint64_t a, uint64_t b, u
 
 uint64_t sim_evaluate(sim_code code, uint32_t bits, uint64_t a, uint64_t b, uint64_t c)
 {
-    return evaluate(code, bits, a, b, c) & UINT64_MAX >> (64 - bits);
+    return evaluate(code, bits, a, b, c) & UINT64_MAX >> (-bits % 64);
 }
 
 static uint64_t evaluate_lane(const sim_op *op, uint32_t lane)
