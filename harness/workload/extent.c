@@ -59,7 +59,7 @@ void workload_shape_grid(workload_reflection *reflection, uint64_t count)
     uint64_t groups[3] = {MAX((count + each - 1) / each, 1), 1, 1};
     /* Fold the row of workgroups in half while that brings the grid nearer to a square or cube.
      * An odd row is folded only if it is long, since that adds invocations. */
-    while (rows && groups[0] > 1 && (groups[0] % 2 == 0 || groups[0] > 128)) {
+    while (rows && groups[0] > 1 && (groups[0] % 2 == 0 || groups[0] > 16)) {
         int axis = slices && groups[2] * local[2] < groups[1] * local[1] ? 2 : 1;
         if (groups[0] * local[0] < 4 * groups[axis] * local[axis])
             break;
