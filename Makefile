@@ -1,6 +1,7 @@
 # make           build ./wavecost
 # make run       install what is missing, build, and compare the kernels on every GPU model
 # make test      install what is missing, and run the tests, plain and under ASan and UBSan
+# make corpus CORPUS=DIR [ONLY='*.spv']   check that a folder of real shaders goes through
 # make lint      clang-format and clang-tidy; make format applies the former
 #
 # WERROR=1 makes warnings errors. SANITIZE=1 builds into build/sanitize.
@@ -41,7 +42,7 @@ objects = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
 LIBRARY_OBJECTS := $(call objects,$(filter-out $(CLI_SOURCES),$(SOURCES))) $(BUILD)/model_files.o
 MODEL_FILES := $(sort $(wildcard models/*.json models/gpus/*.json))
 
-.PHONY: all run test check lint tidy format clean
+.PHONY: all run corpus test check lint tidy format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -94,6 +95,9 @@ test:
 
 check: $(TEST_PROGRAMS) $(if $(CLI_SOURCES),$(BUILD)/wavecost)
 	@WAVECOST=$(abspath $(BUILD)/wavecost) scripts/run-tests.sh $(TEST_PROGRAMS)
+
+corpus: wavecost
+	@scripts/check-corpus.sh '$(CORPUS)' '$(ONLY)'
 
 lint:
 	clang-format --dry-run --Werror $(CODE)

@@ -25,6 +25,8 @@ GArray *input_tag_branches(ir_module *module)
             /* glslang may leave a later line in force by the time it writes the branch. */
             if (ir_arg(branch, 0)->block == block && ir_arg(branch, 0)->location.file)
                 branch->location = ir_arg(branch, 0)->location;
+            if (ir_arg(branch, 0)->op == SpvOpCopyObject)
+                ir_set_arg(branch, 0, ir_arg(ir_arg(branch, 0), 0));
             if (!branch->location.file)
                 branch->location = (ir_location){nameless, 0, 0};
             g_array_append_val(columns, branch->location.column);

@@ -4,6 +4,7 @@
 #include <glslang/Public/ResourceLimits.h>
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>
+#include <glslang/build_info.h>
 
 #include <cstring>
 
@@ -76,6 +77,26 @@ void configure(glslang::TShader &shader, const shim_source *source)
         shader.setEnvInputVulkanRulesRelaxed();
 }
 
+#if GLSLANG_VERSION_MAJOR < 13
+// These versions give `if (flag)` the line of an earlier statement, because only operations get
+// lines. A copy of the flag is one.
+class ConditionMarker : public glslang::TIntermTraverser
+{
+    bool visitSelection(glslang::TVisit, glslang::TIntermSelection *node) override
+    {
+        glslang::TIntermTyped *condition = node->getCondition();
+        if (node->getBasicType() == glslang::EbtVoid && condition->getAsSymbolNode()) {
+            auto *copy = new glslang::TIntermUnary(glslang::EOpCopyObject);
+            copy->setType(glslang::TType(glslang::EbtBool));
+            copy->setOperand(condition);
+            copy->setLoc(node->getLoc());
+            node->setCondition(copy);
+        }
+        return true;
+    }
+};
+#endif
+
 } // namespace
 
 GBytes *shim_compile(const shim_source *source, char **log)
@@ -87,7 +108,7 @@ GBytes *shim_compile(const shim_source *source, char **log)
     glslang::TShader shader(language_of(source->stage));
     shader.setStringsWithLengthsAndNames(&source->text, nullptr, &source->path, 1);
     configure(shader, source);
-    auto messages = EShMessages(EShMsgSpvRules | EShMsgVulkanRules | EShMsgDebugInfo |
+    auto messages = EShMessages(EShMsgSpvRules | EShMsgVulkanRules |
                                 (source->hlsl ? EShMsgReadHlsl | EShMsgHlslOffsets : 0));
     Includer includer(source);
     if (!shader.parse(GetDefaultResources(), 450, false, messages, includer)) {
@@ -101,6 +122,10 @@ GBytes *shim_compile(const shim_source *source, char **log)
         *log = g_strdup(program.getInfoLog());
         return nullptr;
     }
+#if GLSLANG_VERSION_MAJOR < 13
+    ConditionMarker marker;
+    program.getIntermediate(shader.getStage())->getTreeRoot()->traverse(&marker);
+#endif
     glslang::SpvOptions options;
     options.generateDebugInfo = true;
     options.disableOptimizer = true;

@@ -29,27 +29,22 @@ static ir_module *read_module(const char *path, input_kind kind, const input_opt
         error_input(error, "%s: not UTF-8 text (a SPIR-V binary's name must end in .spv)", path);
         return NULL;
     }
-    g_autoptr(GBytes) binary = NULL;
-    if (is_source(kind)) {
-        if (kind.stage == SpvExecutionModelMax) {
-            error_input(error,
-                        "%s: the name gives no stage (as x.frag or x.cs.hlsl would); "
-                        "say which with --stage",
-                        path);
-            return NULL;
-        }
-        binary = input_compile(path, file_text(bytes), kind, options, error);
-        if (!binary)
-            return NULL;
-    } else if (kind.language == INPUT_SPIRV) {
-        binary = g_bytes_ref(bytes);
-    } else if (!(binary = spirv_assemble(file_text(bytes), error))) {
+    if (is_source(kind) && kind.stage == SpvExecutionModelMax) {
+        error_input(
+            error,
+            "%s: the name gives no stage (as x.frag or x.cs.hlsl would); say which with --stage",
+            path);
+        return NULL;
+    }
+    if (is_source(kind))
+        return input_compile(path, file_text(bytes), kind, options, error);
+    g_autoptr(GBytes) binary =
+        kind.language == INPUT_SPIRV ? g_bytes_ref(bytes) : spirv_assemble(file_text(bytes), error);
+    if (!binary) {
         g_prefix_error(error, "%s:", path);
         return NULL;
     }
-    /* glslang's output is validated once it is normalised. */
-    ir_module *module =
-        is_source(kind) ? ir_module_read(binary, error) : input_read_binary(binary, error);
+    ir_module *module = input_read_binary(binary, error);
     if (!module)
         g_prefix_error(error, "%s: ", path);
     return module;

@@ -12,6 +12,18 @@ typedef struct {
     GError *error; /* a better reason than glslang's "could not process include directive" */
 } include_state;
 
+/* glslang 12 damages the bytes above 127 in a SPIR-V string, so it is only shown escaped paths. */
+static char *escape_path(const char *path)
+{
+    return g_uri_escape_string(path, G_URI_RESERVED_CHARS_ALLOWED_IN_PATH " ", FALSE);
+}
+
+static char *unescape_path(const char *text)
+{
+    char *plain = g_uri_unescape_string(text, NULL);
+    return plain ? plain : g_strdup(text);
+}
+
 static char *find_include(const input_options *options, const char *name, const char *includer)
 {
     g_autofree char *beside = g_path_get_dirname(includer);
@@ -20,17 +32,19 @@ static char *find_include(const input_options *options, const char *name, const 
     if (g_path_is_absolute(portable))
         return g_steal_pointer(&portable);
     for (const char *folder = beside; folder; folder = more ? *more++ : NULL) {
-        g_autofree char *path = g_build_filename(folder, portable, NULL);
+        g_autofree char *path =
+            g_build_filename(strcmp(folder, ".") == 0 ? "" : folder, portable, NULL);
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
             return g_steal_pointer(&path);
     }
     return NULL;
 }
 
-static const char *include(void *data, const char *name, const char *includer, size_t depth,
+static const char *include(void *data, const char *name, const char *escaped, size_t depth,
                            const char **path)
 {
     include_state *state = data;
+    g_autofree char *includer = unescape_path(escaped);
     if (state->error)
         return NULL;
     if (depth > state->options->max_include_depth) {
@@ -42,12 +56,16 @@ static const char *include(void *data, const char *name, const char *includer, s
     g_autofree char *found = find_include(state->options, name, includer);
     if (!found)
         return NULL;
-    *path = g_string_chunk_insert(state->strings, found);
+    g_autofree char *shown = escape_path(found);
+    *path = g_string_chunk_insert(state->strings, shown);
     GStatBuf status;
     if (g_stat(found, &status) == 0 && status.st_size == 0)
         return "";
     g_autoptr(GBytes) bytes = file_read(found, state->options->max_file_size, &state->error);
-    return bytes ? g_string_chunk_insert(state->strings, file_text(bytes)) : NULL;
+    /* glslang copies the text into the module, where such a byte near the end would hide its NUL.
+     */
+    g_autofree char *padded = bytes ? g_strconcat(file_text(bytes), "\n\n\n\n", NULL) : NULL;
+    return padded ? g_string_chunk_insert(state->strings, padded) : NULL;
 }
 
 static char *make_preamble(input_kind kind, const input_options *options)
@@ -65,7 +83,7 @@ static char *make_preamble(input_kind kind, const input_options *options)
 
 static void report_log(const shim_source *source, const char *log, GError **error)
 {
-    const char *path = source->path;
+    g_autofree char *path = unescape_path(source->path);
     const char *first = strstr(log, "ERROR: ");
     if (!first && strstr(log, "Entry point not found")) {
         error_input(error, "%s: no function '%s'; name the entry point with --entry", path,
@@ -73,21 +91,47 @@ static void report_log(const shim_source *source, const char *log, GError **erro
         return;
     }
     first = first ? first + strlen("ERROR: ") : log;
-    g_autofree char *line = g_strstrip(g_strndup(first, strcspn(first, "\n")));
+    size_t place_length = strcspn(first, ":\n");
+    g_autofree char *escaped = g_strndup(first, place_length);
+    g_autofree char *place = unescape_path(escaped);
+    g_autofree char *line = g_strchomp(g_strdup_printf(
+        "%s%.*s", place, (int)strcspn(first + place_length, "\n"), first + place_length));
     bool located = g_str_has_prefix(line, path);
     bool versioned = source->hlsl || strstr(source->text, "version");
     error_input(error, "%s%s%s%s", located ? "" : path, located ? "" : ": ", line,
                 versioned ? "" : " (it has no #version; for HLSL, pass --language hlsl)");
 }
 
-GBytes *input_compile(const char *path, const char *text, input_kind kind,
-                      const input_options *options, GError **error)
+static ir_module *read_compiled(GBytes *binary, GError **error)
+{
+    ir_module *module = ir_module_read(binary, error);
+    if (!module)
+        return NULL;
+    ir_foreach_global(inst, module, IR_SECTION_SOURCES) {
+        if (inst->op == SpvOpSource)
+            ir_inst_resize(module, inst, 2); /* drops the text of an included file */
+        if (inst->op == SpvOpSourceContinued)
+            ir_inst_remove(inst);
+    }
+    ir_foreach_global(inst, module, IR_SECTION_SOURCES) {
+        if (inst->op != SpvOpString || inst->uses)
+            continue;
+        g_autofree char *escaped = ir_string(inst, 0);
+        g_autofree char *path = unescape_path(escaped);
+        ir_set_string(module, inst, 0, path);
+    }
+    return module;
+}
+
+ir_module *input_compile(const char *path, const char *text, input_kind kind,
+                         const input_options *options, GError **error)
 {
     g_autofree char *preamble = make_preamble(kind, options);
     g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
     include_state state = {options, strings, NULL};
+    g_autofree char *shown = escape_path(path);
     shim_source source = {
-        .path = path,
+        .path = shown,
         .text = text,
         .preamble = preamble,
         .entry = options->entry ? options->entry : "main",
@@ -103,6 +147,6 @@ GBytes *input_compile(const char *path, const char *text, input_kind kind,
     else if (!binary)
         report_log(&source, log, error);
     else
-        return g_steal_pointer(&binary);
+        return read_compiled(binary, error);
     return NULL;
 }

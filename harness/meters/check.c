@@ -51,8 +51,22 @@ static meter_check conclude(meter_outputs outputs, const char *reason, const cha
     return check;
 }
 
-static meter_check judge(const meter_module *base, const sim_result *before,
-                         const meter_module *variant, const sim_result *after, double tolerance)
+/* Whether the two agree once the place of a derivative cannot matter. */
+static bool agree_without_derivatives(const meter_shader *shader, const meter_module *base,
+                                      const meter_module *variant, double tolerance)
+{
+    sim_options options = SIM_OPTIONS_DEFAULT;
+    options.max_steps = shader->max_steps;
+    options.zero_derivatives = true;
+    g_autoptr(sim_result) before = sim_run(base->module, shader->data, &options, NULL);
+    g_autoptr(sim_result) after = sim_run(variant->module, shader->data, &options, NULL);
+    return before && after &&
+           workload_outputs_compare(before->outputs, after->outputs, tolerance).equal;
+}
+
+static meter_check judge(const meter_shader *shader, const meter_module *base,
+                         const sim_result *before, const meter_module *variant,
+                         const sim_result *after, double tolerance)
 {
     if (before->undefined)
         return conclude(METER_OUTPUTS_UNCHECKED,
@@ -64,11 +78,12 @@ static meter_check judge(const meter_module *base, const sim_result *before,
                         "only the variant runs undefined behaviour: ", after->undefined);
     workload_difference difference =
         workload_outputs_compare(before->outputs, after->outputs, tolerance);
-    if (!difference.equal && before->partial_quads)
+    if (!difference.equal && before->partial_quads &&
+        agree_without_derivatives(shader, base, variant, tolerance))
         return conclude(
             METER_OUTPUTS_UNCHECKED,
             "the base takes derivatives in divergent control flow, which is undefined: ",
-            difference.where);
+            "the outputs differ through those alone");
     if (difference.equal && changes_went_unseen(base->module, variant->module, after->profile))
         return conclude(METER_OUTPUTS_UNCHECKED, "no changed block ran", "");
     meter_check check = difference.equal ? conclude(METER_OUTPUTS_EQUAL, "", "")
@@ -95,7 +110,7 @@ meter_check meter_check_outputs(meter_shader *shader, meter_module *base, meter_
     const meter_check *known = g_hash_table_lookup(shader->checks, key);
     if (known)
         return *known;
-    meter_check check = judge(base, before, variant, after, tolerance);
+    meter_check check = judge(shader, base, before, variant, after, tolerance);
     g_hash_table_insert(shader->checks, g_steal_pointer(&key), g_memdup2(&check, sizeof check));
     return check;
 }

@@ -12,7 +12,7 @@ void sim_run_derivative(sim_machine *machine, const sim_op *op)
     for (uint32_t quad = machine->first; quad < machine->end; quad += 4) {
         uint32_t active = machine->active.words[quad / 64] >> (quad % 64) & 15;
         uint32_t near = 0, far = 0;
-        if (active == 15 || op->derivative.everywhere) {
+        if ((active == 15 || op->derivative.everywhere) && !machine->program->zero_derivatives) {
             uint32_t other = quad + (op->derivative.fine ? across : 0);
             near = sim_from_float(sim_float(value, quad + along) - sim_float(value, quad));
             far = sim_from_float(sim_float(value, other + along) - sim_float(value, other));

@@ -222,6 +222,7 @@ typedef struct {
     uint32_t lanes;       /* in a batch: a multiple of 128 */
     uint32_t group_lanes; /* a workgroup with its padding; for other stages, the batch */
     uint32_t subgroup_size;
+    bool zero_derivatives;
 } sim_program;
 
 sim_program *sim_decode(const ir_module *module, const workload *data, uint32_t subgroup_size,

@@ -97,6 +97,7 @@ sim_result *sim_run(const ir_module *module, const workload *data, const sim_opt
     g_autoptr(sim_program) program = sim_decode(module, data, options->subgroup_size, error);
     if (!program)
         return NULL;
+    program->zero_derivatives = options->zero_derivatives;
     sim_optimise(program);
     sim_allocate(program);
 

@@ -22,6 +22,9 @@ typedef struct {
      * as unsupported, naming the loop. */
     uint64_t max_steps;
     sim_vectors vectors;
+    /* Every derivative is zero, as it is in a partial quad. Where a derivative is taken then makes
+     * no difference to the outputs. */
+    bool zero_derivatives;
 } sim_options;
 
 #define SIM_OPTIONS_DEFAULT ((sim_options){.subgroup_size = 32, .max_steps = 20000000})
