@@ -101,6 +101,7 @@ corpus: wavecost
 
 lint:
 	clang-format --dry-run --Werror $(CODE)
+	scripts/check-layers.sh
 	@$(MAKE) -k -j$(JOBS) tidy
 
 tidy: $(patsubst %,build/tidy/%.ok,$(filter %.c %.cpp,$(CODE)))
