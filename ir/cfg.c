@@ -46,7 +46,7 @@ static void order_blocks(ir_cfg *cfg, const ir_function *function)
 
 static ir_node *common_dominator(ir_node *a, ir_node *b)
 {
-    while (a != b) {
+    while (a && b && a != b) {
         if (a->index > b->index)
             a = a->dominator;
         else

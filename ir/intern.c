@@ -95,7 +95,7 @@ ir_inst *ir_constant_composite(ir_module *module, ir_inst *type, ir_inst *const 
 ir_inst *ir_constant(ir_module *module, ir_inst *type, uint64_t bits)
 {
     if (type->op == SpvOpTypeVector) {
-        g_autofree ir_inst **members = g_new(ir_inst *, ir_type_width(type));
+        g_autofree ir_inst **members = g_new0(ir_inst *, ir_type_width(type));
         for (uint32_t i = 0; i < ir_type_width(type); i++)
             members[i] = ir_constant(module, ir_arg(type, 0), bits);
         return ir_constant_composite(module, type, members);

@@ -60,6 +60,7 @@ static bool parse_value(const pass_option *option, const char *text, void *optio
 static const pass_option *find_option(const pass_info *pass, const char *name, GError **error)
 {
     g_autoptr(GPtrArray) known = g_ptr_array_new();
+    g_autofree char *what = g_strconcat(pass->name, " option", NULL);
     for (const pass_info *owner = pass; owner; owner = owner->extends) {
         for (const pass_option *option = owner->options; option && option->name; option++) {
             if (g_ascii_strcasecmp(name, option->name) == 0)
@@ -68,7 +69,6 @@ static const pass_option *find_option(const pass_info *pass, const char *name, G
         }
     }
     g_ptr_array_add(known, NULL);
-    g_autofree char *what = g_strconcat(pass->name, " option", NULL);
     error_unknown_name(error, what, name, (const char *const *)known->pdata);
     return NULL;
 }
