@@ -3,7 +3,7 @@
 
 #define GROUP(size) "layout(local_size_x = " #size ") in;\n"
 
-static ir_wave_counts counts_at(const test_run *run, ir_op op, unsigned skip, uint32_t width)
+static ir_wave_counts counts_at(const test_simulation *run, ir_op op, unsigned skip, uint32_t width)
 {
     const ir_inst *inst = test_find(run->module, op, skip);
     return ir_profile_block(run->result->profile,
@@ -21,7 +21,7 @@ static void assert_waves(ir_wave_counts counts, int entered, int only_true, int 
 
 static void divergence_depends_on_width(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run =
+    g_autoptr(test_simulation) run =
         test_run_new("comp", GROUP(256) "void main() { if ((id & 63) < 16) o[id] = 7; }", 4, 1);
     const uint32_t *o = test_run_go(run);
     for (uint32_t id = 0; id < 1024; id++)
@@ -40,7 +40,7 @@ static void divergence_depends_on_width(G_GNUC_UNUSED void **state)
 
 static void no_wave_spans_two_workgroups(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run = test_run_new(
+    g_autoptr(test_simulation) run = test_run_new(
         "comp", GROUP(20) "void main() { if (gl_WorkGroupID.x % 2 == 0) o[id] = id; }", 11, 1);
     const uint32_t *o = test_run_go(run);
     for (uint32_t id = 0; id < 240; id++)
@@ -51,7 +51,7 @@ static void no_wave_spans_two_workgroups(G_GNUC_UNUSED void **state)
 
 static void workgroups_have_three_dimensions(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run = test_run_new(
+    g_autoptr(test_simulation) run = test_run_new(
         "comp",
         "layout(local_size_x = 10, local_size_y = 10, local_size_z = 3) in; void main() {"
         " uvec3 g = gl_GlobalInvocationID; o[(g.z * 30 + g.y) * 20 + g.x] ="
@@ -65,7 +65,7 @@ static void workgroups_have_three_dimensions(G_GNUC_UNUSED void **state)
 
 static void lanes_leave_loops_with_their_own_values(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run = test_run_new(
+    g_autoptr(test_simulation) run = test_run_new(
         "comp",
         GROUP(64) "void main() { uint a = 1, b = 2, i = 0, seen;"
                   " do { uint t = a; a = b; b = t; seen = atomicAdd(o[1000 + id], 3); i++; }"
@@ -108,7 +108,7 @@ static uint32_t tangle(uint32_t n)
 
 static void nested_loops_break_continue_and_return(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run = test_run_new(
+    g_autoptr(test_simulation) run = test_run_new(
         "comp", GROUP(96) "uint f(uint n) {" EXPANDED(TANGLE) "} void main() { o[id] = f(id); }", 9,
         1);
     const uint32_t *o = test_run_go(run);
@@ -118,7 +118,7 @@ static void nested_loops_break_continue_and_return(G_GNUC_UNUSED void **state)
 
 static void switches_fall_through(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run =
+    g_autoptr(test_simulation) run =
         test_run_new("comp",
                      GROUP(64) "void main() { uint v = 0; switch (id / 8) {"
                                " case 0: case 1: v += 1; case 3: v += 10; break;"
@@ -135,7 +135,7 @@ static void switches_fall_through(G_GNUC_UNUSED void **state)
 
 static void a_runaway_loop_is_named(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run =
+    g_autoptr(test_simulation) run =
         test_run_new("comp", "void main() {\n\n while (o[0] == 0) o[1]++;\n }", 1, 1);
     run->options.max_steps = 10000;
     test_run_refused(run, ":3 was still running after 10000 steps; --max-steps");
@@ -143,7 +143,7 @@ static void a_runaway_loop_is_named(G_GNUC_UNUSED void **state)
 
 static void fragments_run_in_morton_order(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run = test_run_new(
+    g_autoptr(test_simulation) run = test_run_new(
         "frag", "void main() { if (gl_FragCoord.x < 4) o[int(gl_FragCoord.y)] = 1; }", 16, 16);
     test_run_go(run);
     /* Waves of 16, 32 and 64 are 4x4, 8x4 and 8x8 pixels. */
@@ -154,7 +154,7 @@ static void fragments_run_in_morton_order(G_GNUC_UNUSED void **state)
 
 static void helpers_give_derivatives_and_nothing_else(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run = test_run_new(
+    g_autoptr(test_simulation) run = test_run_new(
         "frag",
         "layout(location = 1) in float v; layout(location = 0) out ivec4 c; void main() {"
         " vec2 p = gl_FragCoord.xy; atomicAdd(o[0], 1); o[8 + int(p.x)] = 9 / (3 - uint(p.x));"
@@ -180,7 +180,7 @@ static void check_discard(const char *statement, bool stays)
         " c.x = int(dFdx(gl_FragCoord.x) + dFdx(float(!helperInvocationEXT())));"
         " atomicAdd(o[0], 1); }",
         statement);
-    g_autoptr(test_run) run = test_run_new("frag", source, 4, 2);
+    g_autoptr(test_simulation) run = test_run_new("frag", source, 4, 2);
     assert_int_equal(test_run_go(run)[0], 6);
     const uint32_t *c = test_run_output(run, "location0");
     assert_memory_equal(c, ((uint32_t[]){0, 0, 0, 0, stays ? 2 : 0, 5, 0, 0, 1, 5}), 40);
@@ -196,7 +196,7 @@ static void a_demoted_lane_stays_and_a_killed_one_goes(G_GNUC_UNUSED void **stat
 
 static void vertices_have_locations_and_builtins(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run = test_run_new(
+    g_autoptr(test_simulation) run = test_run_new(
         "vert",
         "layout(location = 2) in float a[2]; layout(location = 1, component = 2) out int k;"
         " layout(location = 4) out Block { int first; ivec2 rest[2]; } b; void main() {"
@@ -214,23 +214,24 @@ static void vertices_have_locations_and_builtins(G_GNUC_UNUSED void **state)
 
 static void what_cannot_run_is_named(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) huge = test_run_new(
+    g_autoptr(test_simulation) huge = test_run_new(
         "comp", "void main() { uint a[50000000]; a[o[0]] = 1; o[1] = a[o[2]]; }", 1, 1);
     test_run_refused(huge, "over 256 MiB");
-    g_autoptr(test_run) shared = test_run_new(
+    g_autoptr(test_simulation) shared = test_run_new(
         "comp", "shared uint a[1000000]; void main() { a[o[0]] = 1; o[1] = a[o[2]]; }", 1, 1);
     test_run_refused(shared, "over 256 MiB");
-    g_autoptr(test_run) wide = test_run_new(
+    g_autoptr(test_simulation) wide = test_run_new(
         "comp", "layout(local_size_x = 64, local_size_y = 32) in; void main() { o[0] = 1; }", 1, 1);
     test_run_refused(wide, "a workgroup of 2048 invocations");
-    g_autoptr(test_run) plain = test_run_new("comp", "void main() { o[0] = o[1] + 1; }", 1, 1);
+    g_autoptr(test_simulation) plain =
+        test_run_new("comp", "void main() { o[0] = o[1] + 1; }", 1, 1);
     test_find(plain->module, SpvOpIAdd, 0)->op = SpvOpFunctionCall;
     test_run_refused(plain, "OpFunctionCall");
 }
 
 static void printing_is_ignored(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run =
+    g_autoptr(test_simulation) run =
         test_run_new("comp", "void main() { debugPrintfEXT(\"%u\", id); o[0] = 3; }", 1, 1);
     assert_int_equal(test_run_go(run)[0], 3);
 }

@@ -19,7 +19,7 @@ static const char start[] = "#define F(x) (float(x) + float(id))\n"
 static void check(const test_case *cases, size_t count)
 {
     g_autofree char *source = test_cases_source(start, cases, count);
-    g_autoptr(test_run) run = test_run_new("comp", source, 1, 1);
+    g_autoptr(test_simulation) run = test_run_new("comp", source, 1, 1);
     test_cases_check(run, cases, count);
 }
 
@@ -200,7 +200,7 @@ static uint32_t float_word(float value)
 /* For each half: its value, and where the floats around the tie with the next half round to. */
 static void every_half_converts_exactly(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run = test_run_new(
+    g_autoptr(test_simulation) run = test_run_new(
         "comp",
         "layout(local_size_x = 256) in; layout(binding = 1) buffer B { uvec4 r[]; };"
         " uint h(uint bits) { return packHalf2x16(vec2(uintBitsToFloat(bits), 0)); }"
@@ -227,7 +227,7 @@ static void every_half_converts_exactly(G_GNUC_UNUSED void **state)
 /* test_run_go compares the paths. Random bits include NaNs, subnormals and huge angles. */
 static void every_vector_width_gives_the_same_bits(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run = test_run_new(
+    g_autoptr(test_simulation) run = test_run_new(
         "comp",
         "layout(local_size_x = 256) in; layout(binding = 1) buffer B { uvec2 r[]; };"
         " uint sum = 0; void mixin(vec4 v) { uvec4 w = floatBitsToUint(v);"
@@ -288,7 +288,7 @@ static void instructions_of_other_producers(G_GNUC_UNUSED void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *source =
             g_strconcat(head, cases[i].expression, " OpStore %p %r OpReturn OpFunctionEnd\n", NULL);
-        g_autoptr(test_run) run = test_run_new("spvasm", source, 1, 1);
+        g_autoptr(test_simulation) run = test_run_new("spvasm", source, 1, 1);
         assert_int_equal((int32_t)test_run_go(run)[0], (int32_t)cases[i].expected);
     }
 }
@@ -333,14 +333,14 @@ static void subgroups(G_GNUC_UNUSED void **state)
         "                     subgroupAllEqual(id / 32), subgroupElect());"
         " double wide = subgroupAdd(double(1l << 40)); if (id != 37) return;",
         cases, G_N_ELEMENTS(cases));
-    g_autoptr(test_run) run = test_run_new("comp", source, 1, 1);
+    g_autoptr(test_simulation) run = test_run_new("comp", source, 1, 1);
     test_cases_check(run, cases, G_N_ELEMENTS(cases));
     assert_true(sim_observes_subgroup(run->module));
 }
 
 static void subgroups_of_every_size_end_with_their_workgroup(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run = test_run_new(
+    g_autoptr(test_simulation) run = test_run_new(
         "comp",
         "layout(local_size_x = 100) in; void main() {"
         " o[id] = subgroupAdd(1) + 1000 * subgroupBallotBitCount(subgroupBallot(true)); }",

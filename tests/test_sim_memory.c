@@ -27,7 +27,7 @@ static void buffers_follow_their_layout(G_GNUC_UNUSED void **state)
         " layout(buffer_reference) buffer Node { Node next; uint value; };"
         " layout(binding = 4) uniform C { Node chain; }; void main() { chain.value = 5;",
         cases, G_N_ELEMENTS(cases));
-    g_autoptr(test_run) run = test_run_new("comp", source, 1, 1);
+    g_autoptr(test_simulation) run = test_run_new("comp", source, 1, 1);
     float ramp[64];
     for (int i = 0; i < 64; i++)
         ramp[i] = (float)i;
@@ -44,7 +44,7 @@ static void buffers_follow_their_layout(G_GNUC_UNUSED void **state)
 
 static void workgroups_share_memory_across_barriers(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run =
+    g_autoptr(test_simulation) run =
         test_run_new("comp",
                      "layout(local_size_x = 64) in; shared uint s[64], count; void main() {"
                      " uint l = gl_LocalInvocationID.x; s[l] = id; atomicAdd(count, 1); barrier();"
@@ -59,7 +59,7 @@ static void workgroups_share_memory_across_barriers(G_GNUC_UNUSED void **state)
 
 static void each_lane_has_its_own_arrays(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run = test_run_new(
+    g_autoptr(test_simulation) run = test_run_new(
         "comp",
         "layout(local_size_x = 64) in; void main() { uint a[4] = uint[](10, 20, 30, 40), b[4];"
         " a[id % 4] = id; if (id % 3 == 0) a[1]++; if (id < 100) b[id % 4] = 1000;"
@@ -76,7 +76,7 @@ static void each_lane_has_its_own_arrays(G_GNUC_UNUSED void **state)
 
 static void atomics_run_in_lane_order(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run = test_run_new(
+    g_autoptr(test_simulation) run = test_run_new(
         "comp",
         "layout(local_size_x = 100) in;"
         " layout(binding = 1) buffer B { uint64_t wide; int least; float total; }; void main() {"
@@ -114,7 +114,7 @@ static void only_active_lanes_run_undefined_behaviour(G_GNUC_UNUSED void **state
             " shared uint s[2][2]; void main() { uint bad = uint(id == 5);\n if (id != %d) { %s } "
             "}",
             i % 2 ? 5 : 6, cases[i / 2][0]);
-        g_autoptr(test_run) run = test_run_new("comp", source, 1, 1);
+        g_autoptr(test_simulation) run = test_run_new("comp", source, 1, 1);
         test_run_image(run, WORKLOAD_STORAGE_IMAGE, 1,
                        (workload_image){.dim = SpvDim2D,
                                         .kind = WORKLOAD_TEXEL_UINT,
@@ -184,7 +184,7 @@ static void textures(G_GNUC_UNUSED void **state)
         " layout(input_attachment_index = 0, binding = 13) uniform subpassInput attachment;"
         " void main() { vec2 p = gl_FragCoord.xy / 4; vec4 texel;",
         cases, G_N_ELEMENTS(cases));
-    g_autoptr(test_run) run = test_run_new("frag", source, 1, 1);
+    g_autoptr(test_simulation) run = test_run_new("frag", source, 1, 1);
     static const workload_image images[] = {
         {.dim = SpvDim2D, .level_count = 4, .levels = {{.width = 8, .height = 8}}},
         {.dim = SpvDim1D, .levels = {{.width = 4}}},
@@ -211,7 +211,7 @@ static void textures(G_GNUC_UNUSED void **state)
 
 static void storage_images_keep_their_format(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_run) run = test_run_new(
+    g_autoptr(test_simulation) run = test_run_new(
         "comp",
         "layout(local_size_x = 4) in; layout(binding = 1, r8) uniform image2D colour;"
         " layout(binding = 2, r32ui) uniform uimage2D counts; void main() {"

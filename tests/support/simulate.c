@@ -31,11 +31,11 @@ static void free_resource(void *pointer)
     g_clear_pointer(&resource->layout, g_bytes_unref);
 }
 
-test_run *test_run_new(const char *extension, const char *source, uint32_t x, uint32_t y)
+test_simulation *test_run_new(const char *extension, const char *source, uint32_t x, uint32_t y)
 {
     g_autofree char *text =
         g_strconcat(g_str_equal(extension, "spvasm") ? "" : prelude, source, NULL);
-    test_run *run = g_new0(test_run, 1);
+    test_simulation *run = g_new0(test_simulation, 1);
     run->module = test_shader(extension, text);
     run->memory = arena_new();
     run->options = SIM_OPTIONS_DEFAULT;
@@ -50,7 +50,7 @@ test_run *test_run_new(const char *extension, const char *source, uint32_t x, ui
     return run;
 }
 
-void test_run_free(test_run *run)
+void test_simulation_free(test_simulation *run)
 {
     sim_result_free(run->result);
     g_ptr_array_unref(run->draw.resources);
@@ -60,7 +60,8 @@ void test_run_free(test_run *run)
     g_free(run);
 }
 
-static workload_resource *add_resource(test_run *run, workload_resource_kind kind, uint32_t binding)
+static workload_resource *add_resource(test_simulation *run, workload_resource_kind kind,
+                                       uint32_t binding)
 {
     workload_resource *resource = arena_array(run->memory, workload_resource, 1);
     *resource = (workload_resource){.kind = kind, .binding = binding};
@@ -74,8 +75,8 @@ static workload_resource *add_resource(test_run *run, workload_resource_kind kin
     return resource;
 }
 
-workload_resource *test_run_buffer(test_run *run, workload_resource_kind kind, uint32_t binding,
-                                   const void *bytes, size_t size)
+workload_resource *test_run_buffer(test_simulation *run, workload_resource_kind kind,
+                                   uint32_t binding, const void *bytes, size_t size)
 {
     workload_resource *resource = add_resource(run, kind, binding);
     resource->bytes = g_bytes_new(bytes, size);
@@ -90,8 +91,8 @@ static uint32_t float_word(float value)
     return word;
 }
 
-workload_resource *test_run_image(test_run *run, workload_resource_kind kind, uint32_t binding,
-                                  workload_image shape)
+workload_resource *test_run_image(test_simulation *run, workload_resource_kind kind,
+                                  uint32_t binding, workload_image shape)
 {
     shape.layers = MAX(shape.layers, 1);
     shape.level_count = MAX(shape.level_count, 1);
@@ -117,7 +118,8 @@ workload_resource *test_run_image(test_run *run, workload_resource_kind kind, ui
     return resource;
 }
 
-void test_run_input(test_run *run, uint32_t location, uint32_t component, const float plane[3])
+void test_run_input(test_simulation *run, uint32_t location, uint32_t component,
+                    const float plane[3])
 {
     uint32_t width = run->data.size[0], height = run->data.size[1];
     workload_input input = {.location = location,
@@ -146,7 +148,7 @@ static void assert_same(const sim_result *a, const sim_result *b)
     assert_int_equal(g_strcmp0(a->undefined, b->undefined), 0);
 }
 
-const uint32_t *test_run_go(test_run *run)
+const uint32_t *test_run_go(test_simulation *run)
 {
     g_clear_pointer(&run->result, sim_result_free);
     for (sim_vectors vectors = SIM_VECTORS_BEST; vectors <= SIM_VECTORS_PORTABLE; vectors++) {
@@ -162,7 +164,7 @@ const uint32_t *test_run_go(test_run *run)
     return test_run_output(run, "set0.binding0");
 }
 
-const uint32_t *test_run_output(const test_run *run, const char *key)
+const uint32_t *test_run_output(const test_simulation *run, const char *key)
 {
     for (uint32_t i = 0; i < run->result->outputs->len; i++) {
         const workload_output *output = run->result->outputs->pdata[i];
@@ -173,7 +175,7 @@ const uint32_t *test_run_output(const test_run *run, const char *key)
     abort();
 }
 
-void test_run_refused(test_run *run, const char *part)
+void test_run_refused(test_simulation *run, const char *part)
 {
     g_autoptr(GError) error = NULL;
     assert_null(sim_run(run->module, &run->data, &run->options, &error));
@@ -192,7 +194,7 @@ char *test_cases_source(const char *start, const test_case *cases, size_t count)
     return g_string_free(g_string_append(source, "\n}\n"), FALSE);
 }
 
-void test_cases_check(test_run *run, const test_case *cases, size_t count)
+void test_cases_check(test_simulation *run, const test_case *cases, size_t count)
 {
     const uint32_t *words = test_run_go(run);
     unsigned wrong = 0;
