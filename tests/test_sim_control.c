@@ -21,9 +21,9 @@ static void assert_waves(ir_wave_counts counts, int entered, int only_true, int 
 
 static void divergence_depends_on_width(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_simulation) run =
-        test_run_new("comp", GROUP(256) "void main() { if ((id & 63) < 16) o[id] = 7; }", 4, 1);
-    const uint32_t *o = test_run_go(run);
+    g_autoptr(test_simulation) run = test_simulation_new(
+        "comp", GROUP(256) "void main() { if ((id & 63) < 16) o[id] = 7; }", 4, 1);
+    const uint32_t *o = test_simulation_go(run);
     for (uint32_t id = 0; id < 1024; id++)
         assert_int_equal(o[id], (id & 63) < 16 ? 7 : 0);
     assert_int_equal(run->result->profile->invocations, 1024);
@@ -40,9 +40,9 @@ static void divergence_depends_on_width(G_GNUC_UNUSED void **state)
 
 static void no_wave_spans_two_workgroups(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_simulation) run = test_run_new(
+    g_autoptr(test_simulation) run = test_simulation_new(
         "comp", GROUP(20) "void main() { if (gl_WorkGroupID.x % 2 == 0) o[id] = id; }", 11, 1);
-    const uint32_t *o = test_run_go(run);
+    const uint32_t *o = test_simulation_go(run);
     for (uint32_t id = 0; id < 240; id++)
         assert_int_equal(o[id], id < 220 && id / 20 % 2 == 0 ? id : 0);
     assert_waves(counts_at(run, SpvOpBranchConditional, 0, 8), 33, 18, 15, 0);
@@ -51,13 +51,13 @@ static void no_wave_spans_two_workgroups(G_GNUC_UNUSED void **state)
 
 static void workgroups_have_three_dimensions(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_simulation) run = test_run_new(
+    g_autoptr(test_simulation) run = test_simulation_new(
         "comp",
         "layout(local_size_x = 10, local_size_y = 10, local_size_z = 3) in; void main() {"
         " uvec3 g = gl_GlobalInvocationID; o[(g.z * 30 + g.y) * 20 + g.x] ="
         " gl_LocalInvocationIndex + 1000 * gl_NumWorkGroups.y; }",
         2, 3);
-    const uint32_t *o = test_run_go(run);
+    const uint32_t *o = test_simulation_go(run);
     for (uint32_t i = 0; i < 1800; i++)
         assert_int_equal(o[i], 3000 + i % 10 + i / 20 % 10 * 10 + i / 600 * 100);
     assert_int_equal(counts_at(run, SpvOpStore, 0, 64).entered, 6 * 5);
@@ -65,14 +65,14 @@ static void workgroups_have_three_dimensions(G_GNUC_UNUSED void **state)
 
 static void lanes_leave_loops_with_their_own_values(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_simulation) run = test_run_new(
+    g_autoptr(test_simulation) run = test_simulation_new(
         "comp",
         GROUP(64) "void main() { uint a = 1, b = 2, i = 0, seen;"
                   " do { uint t = a; a = b; b = t; seen = atomicAdd(o[1000 + id], 3); i++; }"
                   " while (i <= id % 8);"
                   " o[id] = a + 10 * i + 100 * seen; }",
         1, 1);
-    const uint32_t *o = test_run_go(run);
+    const uint32_t *o = test_simulation_go(run);
     for (uint32_t id = 0; id < 64; id++)
         assert_int_equal(o[id], (id % 2 ? 1 : 2) + 10 * (id % 8 + 1) + 300 * (id % 8));
     assert_waves(counts_at(run, SpvOpBranchConditional, 0, 8), 64, 0, 8, 56);
@@ -108,10 +108,10 @@ static uint32_t tangle(uint32_t n)
 
 static void nested_loops_break_continue_and_return(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_simulation) run = test_run_new(
+    g_autoptr(test_simulation) run = test_simulation_new(
         "comp", GROUP(96) "uint f(uint n) {" EXPANDED(TANGLE) "} void main() { o[id] = f(id); }", 9,
         1);
-    const uint32_t *o = test_run_go(run);
+    const uint32_t *o = test_simulation_go(run);
     for (uint32_t id = 0; id < 9 * 96; id++)
         assert_int_equal(o[id], tangle(id));
 }
@@ -119,12 +119,12 @@ static void nested_loops_break_continue_and_return(G_GNUC_UNUSED void **state)
 static void switches_fall_through(G_GNUC_UNUSED void **state)
 {
     g_autoptr(test_simulation) run =
-        test_run_new("comp",
-                     GROUP(64) "void main() { uint v = 0; switch (id / 8) {"
-                               " case 0: case 1: v += 1; case 3: v += 10; break;"
-                               " default: v += 100; case 2: v += 1000; } o[id] = v; }",
-                     1, 1);
-    const uint32_t *o = test_run_go(run);
+        test_simulation_new("comp",
+                            GROUP(64) "void main() { uint v = 0; switch (id / 8) {"
+                                      " case 0: case 1: v += 1; case 3: v += 10; break;"
+                                      " default: v += 100; case 2: v += 1000; } o[id] = v; }",
+                            1, 1);
+    const uint32_t *o = test_simulation_go(run);
     static const uint32_t expected[] = {11, 11, 1000, 10, 1100, 1100, 1100, 1100};
     for (uint32_t id = 0; id < 64; id++)
         assert_int_equal(o[id], expected[id / 8]);
@@ -136,16 +136,16 @@ static void switches_fall_through(G_GNUC_UNUSED void **state)
 static void a_runaway_loop_is_named(G_GNUC_UNUSED void **state)
 {
     g_autoptr(test_simulation) run =
-        test_run_new("comp", "void main() {\n\n while (o[0] == 0) o[1]++;\n }", 1, 1);
+        test_simulation_new("comp", "void main() {\n\n while (o[0] == 0) o[1]++;\n }", 1, 1);
     run->options.max_steps = 10000;
-    test_run_refused(run, ":3 was still running after 10000 steps; --max-steps");
+    test_simulation_refused(run, ":3 was still running after 10000 steps; --max-steps");
 }
 
 static void fragments_run_in_morton_order(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_simulation) run = test_run_new(
+    g_autoptr(test_simulation) run = test_simulation_new(
         "frag", "void main() { if (gl_FragCoord.x < 4) o[int(gl_FragCoord.y)] = 1; }", 16, 16);
-    test_run_go(run);
+    test_simulation_go(run);
     /* Waves of 16, 32 and 64 are 4x4, 8x4 and 8x8 pixels. */
     assert_waves(counts_at(run, SpvOpBranchConditional, 0, 16), 16, 4, 12, 0);
     assert_waves(counts_at(run, SpvOpBranchConditional, 0, 32), 8, 0, 4, 4);
@@ -154,15 +154,15 @@ static void fragments_run_in_morton_order(G_GNUC_UNUSED void **state)
 
 static void helpers_give_derivatives_and_nothing_else(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_simulation) run = test_run_new(
+    g_autoptr(test_simulation) run = test_simulation_new(
         "frag",
         "layout(location = 1) in float v; layout(location = 0) out ivec4 c; void main() {"
         " vec2 p = gl_FragCoord.xy; atomicAdd(o[0], 1); o[8 + int(p.x)] = 9 / (3 - uint(p.x));"
         " c = ivec4(dFdx(v), fwidth(v), dFdyFine(p.x * p.y) * 2,"
         "           interpolateAtOffset(v, vec2(0.25, -0.25)) - v); }",
         3, 3);
-    test_run_input(run, 1, 0, (float[]){1, 4, -8});
-    const uint32_t *o = test_run_go(run), *c = test_run_output(run, "location0");
+    test_simulation_input(run, 1, 0, (float[]){1, 4, -8});
+    const uint32_t *o = test_simulation_go(run), *c = test_simulation_output(run, "location0");
     for (size_t i = 0; i < 9; i++)
         assert_memory_equal(c + 4 * i, ((uint32_t[]){4, 12, i % 3 * 2 + 1, 3}), 16);
     assert_int_equal(o[0], 9);
@@ -180,11 +180,12 @@ static void check_discard(const char *statement, bool stays)
         " c.x = int(dFdx(gl_FragCoord.x) + dFdx(float(!helperInvocationEXT())));"
         " atomicAdd(o[0], 1); }",
         statement);
-    g_autoptr(test_simulation) run = test_run_new("frag", source, 4, 2);
-    assert_int_equal(test_run_go(run)[0], 6);
-    const uint32_t *c = test_run_output(run, "location0");
+    g_autoptr(test_simulation) run = test_simulation_new("frag", source, 4, 2);
+    assert_int_equal(test_simulation_go(run)[0], 6);
+    const uint32_t *c = test_simulation_output(run, "location0");
     assert_memory_equal(c, ((uint32_t[]){0, 0, 0, 0, stays ? 2 : 0, 5, 0, 0, 1, 5}), 40);
-    assert_memory_equal(test_run_output(run, "discarded"), ((uint32_t[]){1, 0, 0, 0, 0}), 20);
+    assert_memory_equal(test_simulation_output(run, "discarded"), ((uint32_t[]){1, 0, 0, 0, 0}),
+                        20);
     assert_int_equal(run->result->partial_quads, !stays);
 }
 
@@ -196,44 +197,45 @@ static void a_demoted_lane_stays_and_a_killed_one_goes(G_GNUC_UNUSED void **stat
 
 static void vertices_have_locations_and_builtins(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_simulation) run = test_run_new(
+    g_autoptr(test_simulation) run = test_simulation_new(
         "vert",
         "layout(location = 2) in float a[2]; layout(location = 1, component = 2) out int k;"
         " layout(location = 4) out Block { int first; ivec2 rest[2]; } b; void main() {"
         " gl_Position = vec4(1); k = int(a[gl_VertexIndex & 1]); b.rest[1].y = gl_VertexIndex; }",
         300, 1);
-    test_run_input(run, 2, 0, (float[]){0, 2, 0});
-    test_run_input(run, 3, 0, (float[]){77, 0, 0});
-    test_run_go(run);
+    test_simulation_input(run, 2, 0, (float[]){0, 2, 0});
+    test_simulation_input(run, 3, 0, (float[]){77, 0, 0});
+    test_simulation_go(run);
     for (size_t i = 0; i < 300; i++) {
-        assert_int_equal(test_run_output(run, "location1")[4 * i + 2], i % 2 ? 77 : 2 * i + 1);
-        assert_int_equal(test_run_output(run, "location6")[4 * i + 1], i);
-        assert_int_equal(test_run_output(run, "Position")[4 * i + 3], 0x3f800000);
+        assert_int_equal(test_simulation_output(run, "location1")[4 * i + 2],
+                         i % 2 ? 77 : 2 * i + 1);
+        assert_int_equal(test_simulation_output(run, "location6")[4 * i + 1], i);
+        assert_int_equal(test_simulation_output(run, "Position")[4 * i + 3], 0x3f800000);
     }
 }
 
 static void what_cannot_run_is_named(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_simulation) huge = test_run_new(
+    g_autoptr(test_simulation) huge = test_simulation_new(
         "comp", "void main() { uint a[50000000]; a[o[0]] = 1; o[1] = a[o[2]]; }", 1, 1);
-    test_run_refused(huge, "over 256 MiB");
-    g_autoptr(test_simulation) shared = test_run_new(
+    test_simulation_refused(huge, "over 256 MiB");
+    g_autoptr(test_simulation) shared = test_simulation_new(
         "comp", "shared uint a[1000000]; void main() { a[o[0]] = 1; o[1] = a[o[2]]; }", 1, 1);
-    test_run_refused(shared, "over 256 MiB");
-    g_autoptr(test_simulation) wide = test_run_new(
+    test_simulation_refused(shared, "over 256 MiB");
+    g_autoptr(test_simulation) wide = test_simulation_new(
         "comp", "layout(local_size_x = 64, local_size_y = 32) in; void main() { o[0] = 1; }", 1, 1);
-    test_run_refused(wide, "a workgroup of 2048 invocations");
+    test_simulation_refused(wide, "a workgroup of 2048 invocations");
     g_autoptr(test_simulation) plain =
-        test_run_new("comp", "void main() { o[0] = o[1] + 1; }", 1, 1);
+        test_simulation_new("comp", "void main() { o[0] = o[1] + 1; }", 1, 1);
     test_find(plain->module, SpvOpIAdd, 0)->op = SpvOpFunctionCall;
-    test_run_refused(plain, "OpFunctionCall");
+    test_simulation_refused(plain, "OpFunctionCall");
 }
 
 static void printing_is_ignored(G_GNUC_UNUSED void **state)
 {
     g_autoptr(test_simulation) run =
-        test_run_new("comp", "void main() { debugPrintfEXT(\"%u\", id); o[0] = 3; }", 1, 1);
-    assert_int_equal(test_run_go(run)[0], 3);
+        test_simulation_new("comp", "void main() { debugPrintfEXT(\"%u\", id); o[0] = 3; }", 1, 1);
+    assert_int_equal(test_simulation_go(run)[0], 3);
 }
 
 int main(void)

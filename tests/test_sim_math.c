@@ -19,7 +19,7 @@ static const char start[] = "#define F(x) (float(x) + float(id))\n"
 static void check(const test_case *cases, size_t count)
 {
     g_autofree char *source = test_cases_source(start, cases, count);
-    g_autoptr(test_simulation) run = test_run_new("comp", source, 1, 1);
+    g_autoptr(test_simulation) run = test_simulation_new("comp", source, 1, 1);
     test_cases_check(run, cases, count);
 }
 
@@ -200,7 +200,7 @@ static uint32_t float_word(float value)
 /* For each half: its value, and where the floats around the tie with the next half round to. */
 static void every_half_converts_exactly(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_simulation) run = test_run_new(
+    g_autoptr(test_simulation) run = test_simulation_new(
         "comp",
         "layout(local_size_x = 256) in; layout(binding = 1) buffer B { uvec4 r[]; };"
         " uint h(uint bits) { return packHalf2x16(vec2(uintBitsToFloat(bits), 0)); }"
@@ -210,9 +210,9 @@ static void every_half_converts_exactly(G_GNUC_UNUSED void **state)
         "               h(tie - 1) | h(tie + 1) << 16); }",
         256, 1);
     g_autofree void *zeros = g_malloc0((size_t)16 << 16);
-    test_run_buffer(run, WORKLOAD_STORAGE_BUFFER, 1, zeros, (size_t)16 << 16);
-    test_run_go(run);
-    const uint32_t *r = test_run_output(run, "set0.binding1");
+    test_simulation_buffer(run, WORKLOAD_STORAGE_BUFFER, 1, zeros, (size_t)16 << 16);
+    test_simulation_go(run);
+    const uint32_t *r = test_simulation_output(run, "set0.binding1");
     for (uint32_t half = 0; half < 1 << 16; half++, r += 4) {
         bool nan = (half & 0x7fff) > 0x7c00;
         assert_int_equal(r[0], nan ? 0x7fc00000 : float_word(half_to_float((uint16_t)half)));
@@ -224,10 +224,10 @@ static void every_half_converts_exactly(G_GNUC_UNUSED void **state)
     }
 }
 
-/* test_run_go compares the paths. Random bits include NaNs, subnormals and huge angles. */
+/* test_simulation_go compares the paths. Random bits include NaNs, subnormals and huge angles. */
 static void every_vector_width_gives_the_same_bits(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_simulation) run = test_run_new(
+    g_autoptr(test_simulation) run = test_simulation_new(
         "comp",
         "layout(local_size_x = 256) in; layout(binding = 1) buffer B { uvec2 r[]; };"
         " uint sum = 0; void mixin(vec4 v) { uvec4 w = floatBitsToUint(v);"
@@ -248,9 +248,9 @@ static void every_vector_width_gives_the_same_bits(G_GNUC_UNUSED void **state)
     g_autofree uint32_t *in = g_new(uint32_t, 8192);
     for (int i = 0; i < 8192; i++)
         in[i] = g_rand_int(random);
-    test_run_buffer(run, WORKLOAD_STORAGE_BUFFER, 1, in, 8192 * sizeof *in);
-    test_run_go(run);
-    const uint32_t *r = test_run_output(run, "set0.binding1");
+    test_simulation_buffer(run, WORKLOAD_STORAGE_BUFFER, 1, in, 8192 * sizeof *in);
+    test_simulation_go(run);
+    const uint32_t *r = test_simulation_output(run, "set0.binding1");
     for (int i = 0; i < 8192; i += 2) {
         uint32_t divisor = MAX(in[i + 1] >> (in[i] & 31), 2);
         assert_int_equal(r[i], in[i] / divisor);
@@ -288,8 +288,8 @@ static void instructions_of_other_producers(G_GNUC_UNUSED void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *source =
             g_strconcat(head, cases[i].expression, " OpStore %p %r OpReturn OpFunctionEnd\n", NULL);
-        g_autoptr(test_simulation) run = test_run_new("spvasm", source, 1, 1);
-        assert_int_equal((int32_t)test_run_go(run)[0], (int32_t)cases[i].expected);
+        g_autoptr(test_simulation) run = test_simulation_new("spvasm", source, 1, 1);
+        assert_int_equal((int32_t)test_simulation_go(run)[0], (int32_t)cases[i].expected);
     }
 }
 
@@ -333,21 +333,21 @@ static void subgroups(G_GNUC_UNUSED void **state)
         "                     subgroupAllEqual(id / 32), subgroupElect());"
         " double wide = subgroupAdd(double(1l << 40)); if (id != 37) return;",
         cases, G_N_ELEMENTS(cases));
-    g_autoptr(test_simulation) run = test_run_new("comp", source, 1, 1);
+    g_autoptr(test_simulation) run = test_simulation_new("comp", source, 1, 1);
     test_cases_check(run, cases, G_N_ELEMENTS(cases));
     assert_true(sim_observes_subgroup(run->module));
 }
 
 static void subgroups_of_every_size_end_with_their_workgroup(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_simulation) run = test_run_new(
+    g_autoptr(test_simulation) run = test_simulation_new(
         "comp",
         "layout(local_size_x = 100) in; void main() {"
         " o[id] = subgroupAdd(1) + 1000 * subgroupBallotBitCount(subgroupBallot(true)); }",
         3, 1);
     for (int index = 0; index < IR_PROFILE_WIDTHS; index++) {
         uint32_t size = run->options.subgroup_size = ir_profile_width(index);
-        const uint32_t *o = test_run_go(run);
+        const uint32_t *o = test_simulation_go(run);
         for (uint32_t id = 0; id < 300; id++)
             assert_int_equal(o[id], 1001 * MIN(size, 100 - id % 100 / size * size));
     }

@@ -27,31 +27,32 @@ static void buffers_follow_their_layout(G_GNUC_UNUSED void **state)
         " layout(buffer_reference) buffer Node { Node next; uint value; };"
         " layout(binding = 4) uniform C { Node chain; }; void main() { chain.value = 5;",
         cases, G_N_ELEMENTS(cases));
-    g_autoptr(test_simulation) run = test_run_new("comp", source, 1, 1);
+    g_autoptr(test_simulation) run = test_simulation_new("comp", source, 1, 1);
     float ramp[64];
     for (int i = 0; i < 64; i++)
         ramp[i] = (float)i;
-    test_run_buffer(run, WORKLOAD_STORAGE_BUFFER, 1, ramp, sizeof ramp);
-    test_run_buffer(run, WORKLOAD_PUSH_CONSTANTS, 0, ramp, 8);
-    test_run_buffer(run, WORKLOAD_STORAGE_BUFFER, 2, "\1\2\3\4\5\6\7\10\11\12\13\14", 12);
-    test_run_buffer(run, WORKLOAD_UNIFORM_BUFFER, 3, ramp + 1, 4);
-    test_run_buffer(run, WORKLOAD_UNIFORM_BUFFER, 3, ramp + 2, 4);
-    test_run_buffer(run, WORKLOAD_UNIFORM_BUFFER, 4, (uint32_t[]){0, 1}, 8);
-    test_run_buffer(run, WORKLOAD_ADDRESSED_BUFFER, 0, (uint32_t[]){16, 1, 0, 0, 0, 0, 42}, 28);
+    test_simulation_buffer(run, WORKLOAD_STORAGE_BUFFER, 1, ramp, sizeof ramp);
+    test_simulation_buffer(run, WORKLOAD_PUSH_CONSTANTS, 0, ramp, 8);
+    test_simulation_buffer(run, WORKLOAD_STORAGE_BUFFER, 2, "\1\2\3\4\5\6\7\10\11\12\13\14", 12);
+    test_simulation_buffer(run, WORKLOAD_UNIFORM_BUFFER, 3, ramp + 1, 4);
+    test_simulation_buffer(run, WORKLOAD_UNIFORM_BUFFER, 3, ramp + 2, 4);
+    test_simulation_buffer(run, WORKLOAD_UNIFORM_BUFFER, 4, (uint32_t[]){0, 1}, 8);
+    test_simulation_buffer(run, WORKLOAD_ADDRESSED_BUFFER, 0, (uint32_t[]){16, 1, 0, 0, 0, 0, 42},
+                           28);
     test_cases_check(run, cases, G_N_ELEMENTS(cases));
-    assert_int_equal(test_run_output(run, "address0")[2], 5);
+    assert_int_equal(test_simulation_output(run, "address0")[2], 5);
 }
 
 static void workgroups_share_memory_across_barriers(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_simulation) run =
-        test_run_new("comp",
-                     "layout(local_size_x = 64) in; shared uint s[64], count; void main() {"
-                     " uint l = gl_LocalInvocationID.x; s[l] = id; atomicAdd(count, 1); barrier();"
-                     " for (uint n = 32; n > 0; n /= 2) { if (l < n) s[l] += s[l + n]; barrier(); }"
-                     " if (l == 9) o[gl_WorkGroupID.x] = s[0] + count; }",
-                     10, 1);
-    const uint32_t *o = test_run_go(run);
+    g_autoptr(test_simulation) run = test_simulation_new(
+        "comp",
+        "layout(local_size_x = 64) in; shared uint s[64], count; void main() {"
+        " uint l = gl_LocalInvocationID.x; s[l] = id; atomicAdd(count, 1); barrier();"
+        " for (uint n = 32; n > 0; n /= 2) { if (l < n) s[l] += s[l + n]; barrier(); }"
+        " if (l == 9) o[gl_WorkGroupID.x] = s[0] + count; }",
+        10, 1);
+    const uint32_t *o = test_simulation_go(run);
     for (uint32_t group = 0; group < 10; group++)
         assert_int_equal(o[group], 4096 * group + 2016 + 64);
     assert_false(run->result->order_dependent);
@@ -59,13 +60,13 @@ static void workgroups_share_memory_across_barriers(G_GNUC_UNUSED void **state)
 
 static void each_lane_has_its_own_arrays(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_simulation) run = test_run_new(
+    g_autoptr(test_simulation) run = test_simulation_new(
         "comp",
         "layout(local_size_x = 64) in; void main() { uint a[4] = uint[](10, 20, 30, 40), b[4];"
         " a[id % 4] = id; if (id % 3 == 0) a[1]++; if (id < 100) b[id % 4] = 1000;"
         " o[id] = a[id / 4 % 4] + b[id % 4]; }",
         9, 1);
-    const uint32_t *o = test_run_go(run);
+    const uint32_t *o = test_simulation_go(run);
     for (uint32_t id = 0; id < 576; id++) {
         uint32_t a[] = {10, 20, 30, 40};
         a[id % 4] = id;
@@ -76,7 +77,7 @@ static void each_lane_has_its_own_arrays(G_GNUC_UNUSED void **state)
 
 static void atomics_run_in_lane_order(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_simulation) run = test_run_new(
+    g_autoptr(test_simulation) run = test_simulation_new(
         "comp",
         "layout(local_size_x = 100) in;"
         " layout(binding = 1) buffer B { uint64_t wide; int least; float total; }; void main() {"
@@ -84,12 +85,12 @@ static void atomics_run_in_lane_order(G_GNUC_UNUSED void **state)
         " atomicCompSwap(o[3], id, id + 2); atomicExchange(o[4], id);"
         " atomicAdd(wide, 1ul << 31); atomicMin(least, 7 - int(id)); atomicAdd(total, 0.5); }",
         4, 1);
-    test_run_buffer(run, WORKLOAD_STORAGE_BUFFER, 1, (uint32_t[4]){0}, 16);
-    const uint32_t *o = test_run_go(run);
+    test_simulation_buffer(run, WORKLOAD_STORAGE_BUFFER, 1, (uint32_t[4]){0}, 16);
+    const uint32_t *o = test_simulation_go(run);
     assert_memory_equal(o, ((uint32_t[]){800, 399, 400, 400, 399}), 20);
     for (uint32_t id = 0; id < 400; id++)
         assert_int_equal(o[10 + id], 2 * id);
-    assert_memory_equal(test_run_output(run, "set0.binding1"),
+    assert_memory_equal(test_simulation_output(run, "set0.binding1"),
                         ((int32_t[]){0, 200, -392, 0x43480000}), 16);
     assert_true(run->result->order_dependent);
 }
@@ -114,12 +115,12 @@ static void only_active_lanes_run_undefined_behaviour(G_GNUC_UNUSED void **state
             " shared uint s[2][2]; void main() { uint bad = uint(id == 5);\n if (id != %d) { %s } "
             "}",
             i % 2 ? 5 : 6, cases[i / 2][0]);
-        g_autoptr(test_simulation) run = test_run_new("comp", source, 1, 1);
-        test_run_image(run, WORKLOAD_STORAGE_IMAGE, 1,
-                       (workload_image){.dim = SpvDim2D,
-                                        .kind = WORKLOAD_TEXEL_UINT,
-                                        .levels = {{.width = 2, .height = 2}}});
-        test_run_go(run);
+        g_autoptr(test_simulation) run = test_simulation_new("comp", source, 1, 1);
+        test_simulation_image(run, WORKLOAD_STORAGE_IMAGE, 1,
+                              (workload_image){.dim = SpvDim2D,
+                                               .kind = WORKLOAD_TEXEL_UINT,
+                                               .levels = {{.width = 2, .height = 2}}});
+        test_simulation_go(run);
         if (i % 2) {
             assert_null(run->result->undefined);
             continue;
@@ -184,7 +185,7 @@ static void textures(G_GNUC_UNUSED void **state)
         " layout(input_attachment_index = 0, binding = 13) uniform subpassInput attachment;"
         " void main() { vec2 p = gl_FragCoord.xy / 4; vec4 texel;",
         cases, G_N_ELEMENTS(cases));
-    g_autoptr(test_simulation) run = test_run_new("frag", source, 1, 1);
+    g_autoptr(test_simulation) run = test_simulation_new("frag", source, 1, 1);
     static const workload_image images[] = {
         {.dim = SpvDim2D, .level_count = 4, .levels = {{.width = 8, .height = 8}}},
         {.dim = SpvDim1D, .levels = {{.width = 4}}},
@@ -199,11 +200,12 @@ static void textures(G_GNUC_UNUSED void **state)
         {.dim = SpvDim2D, .levels = {{.width = 2, .height = 2}}},
     };
     for (uint32_t i = 0; i < G_N_ELEMENTS(images); i++)
-        test_run_image(run, WORKLOAD_SAMPLED_IMAGE, i + 1, images[i]);
+        test_simulation_image(run, WORKLOAD_SAMPLED_IMAGE, i + 1, images[i]);
     for (int element = 1; element < 4; element++)
-        test_run_image(run, WORKLOAD_SAMPLED_IMAGE, 11,
-                       (workload_image){.dim = SpvDim2D, .levels = {{.width = 4, .height = 4}}});
-    test_run_image(
+        test_simulation_image(
+            run, WORKLOAD_SAMPLED_IMAGE, 11,
+            (workload_image){.dim = SpvDim2D, .levels = {{.width = 4, .height = 4}}});
+    test_simulation_image(
         run, WORKLOAD_INPUT_ATTACHMENT, 13,
         (workload_image){.dim = SpvDimSubpassData, .levels = {{.width = 1, .height = 1}}});
     test_cases_check(run, cases, G_N_ELEMENTS(cases));
@@ -211,7 +213,7 @@ static void textures(G_GNUC_UNUSED void **state)
 
 static void storage_images_keep_their_format(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(test_simulation) run = test_run_new(
+    g_autoptr(test_simulation) run = test_simulation_new(
         "comp",
         "layout(local_size_x = 4) in; layout(binding = 1, r8) uniform image2D colour;"
         " layout(binding = 2, r32ui) uniform uimage2D counts; void main() {"
@@ -220,14 +222,14 @@ static void storage_images_keep_their_format(G_GNUC_UNUSED void **state)
         1, 1);
     workload_image shape = {
         .dim = SpvDim2D, .format = SpvImageFormatR8, .levels = {{.width = 2, .height = 2}}};
-    test_run_image(run, WORKLOAD_STORAGE_IMAGE, 1, shape);
+    test_simulation_image(run, WORKLOAD_STORAGE_IMAGE, 1, shape);
     shape.format = SpvImageFormatR32ui;
     shape.kind = WORKLOAD_TEXEL_UINT;
-    const workload_resource *counts = test_run_image(run, WORKLOAD_STORAGE_IMAGE, 2, shape);
-    assert_int_equal(test_run_go(run)[0], 2);
-    assert_memory_equal(test_run_output(run, "set0.binding1") + 12,
+    const workload_resource *counts = test_simulation_image(run, WORKLOAD_STORAGE_IMAGE, 2, shape);
+    assert_int_equal(test_simulation_go(run)[0], 2);
+    assert_memory_equal(test_simulation_output(run, "set0.binding1") + 12,
                         ((float[]){51.0f / 255, 0, 0, 1}), 16);
-    assert_int_equal(test_run_output(run, "set0.binding2")[12], 11 + 6);
+    assert_int_equal(test_simulation_output(run, "set0.binding2")[12], 11 + 6);
     assert_int_equal(counts->image->levels[0].texels[12], 11);
     assert_null(run->result->undefined);
 }

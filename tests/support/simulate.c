@@ -31,7 +31,8 @@ static void free_resource(void *pointer)
     g_clear_pointer(&resource->layout, g_bytes_unref);
 }
 
-test_simulation *test_run_new(const char *extension, const char *source, uint32_t x, uint32_t y)
+test_simulation *test_simulation_new(const char *extension, const char *source, uint32_t x,
+                                     uint32_t y)
 {
     g_autofree char *text =
         g_strconcat(g_str_equal(extension, "spvasm") ? "" : prelude, source, NULL);
@@ -46,7 +47,7 @@ test_simulation *test_run_new(const char *extension, const char *source, uint32_
                            .draw_count = 1,
                            .draws = &run->draw};
     static const uint32_t zeros[TEST_RUN_WORDS];
-    test_run_buffer(run, WORKLOAD_STORAGE_BUFFER, 0, zeros, sizeof zeros);
+    test_simulation_buffer(run, WORKLOAD_STORAGE_BUFFER, 0, zeros, sizeof zeros);
     return run;
 }
 
@@ -75,8 +76,8 @@ static workload_resource *add_resource(test_simulation *run, workload_resource_k
     return resource;
 }
 
-workload_resource *test_run_buffer(test_simulation *run, workload_resource_kind kind,
-                                   uint32_t binding, const void *bytes, size_t size)
+workload_resource *test_simulation_buffer(test_simulation *run, workload_resource_kind kind,
+                                          uint32_t binding, const void *bytes, size_t size)
 {
     workload_resource *resource = add_resource(run, kind, binding);
     resource->bytes = g_bytes_new(bytes, size);
@@ -91,8 +92,8 @@ static uint32_t float_word(float value)
     return word;
 }
 
-workload_resource *test_run_image(test_simulation *run, workload_resource_kind kind,
-                                  uint32_t binding, workload_image shape)
+workload_resource *test_simulation_image(test_simulation *run, workload_resource_kind kind,
+                                         uint32_t binding, workload_image shape)
 {
     shape.layers = MAX(shape.layers, 1);
     shape.level_count = MAX(shape.level_count, 1);
@@ -118,8 +119,8 @@ workload_resource *test_run_image(test_simulation *run, workload_resource_kind k
     return resource;
 }
 
-void test_run_input(test_simulation *run, uint32_t location, uint32_t component,
-                    const float plane[3])
+void test_simulation_input(test_simulation *run, uint32_t location, uint32_t component,
+                           const float plane[3])
 {
     uint32_t width = run->data.size[0], height = run->data.size[1];
     workload_input input = {.location = location,
@@ -148,7 +149,7 @@ static void assert_same(const sim_result *a, const sim_result *b)
     assert_int_equal(g_strcmp0(a->undefined, b->undefined), 0);
 }
 
-const uint32_t *test_run_go(test_simulation *run)
+const uint32_t *test_simulation_go(test_simulation *run)
 {
     g_clear_pointer(&run->result, sim_result_free);
     for (sim_vectors vectors = SIM_VECTORS_BEST; vectors <= SIM_VECTORS_PORTABLE; vectors++) {
@@ -161,10 +162,10 @@ const uint32_t *test_run_go(test_simulation *run)
         sim_result_free(run->result);
         run->result = result;
     }
-    return test_run_output(run, "set0.binding0");
+    return test_simulation_output(run, "set0.binding0");
 }
 
-const uint32_t *test_run_output(const test_simulation *run, const char *key)
+const uint32_t *test_simulation_output(const test_simulation *run, const char *key)
 {
     for (uint32_t i = 0; i < run->result->outputs->len; i++) {
         const workload_output *output = run->result->outputs->pdata[i];
@@ -175,7 +176,7 @@ const uint32_t *test_run_output(const test_simulation *run, const char *key)
     abort();
 }
 
-void test_run_refused(test_simulation *run, const char *part)
+void test_simulation_refused(test_simulation *run, const char *part)
 {
     g_autoptr(GError) error = NULL;
     assert_null(sim_run(run->module, &run->data, &run->options, &error));
@@ -196,7 +197,7 @@ char *test_cases_source(const char *start, const test_case *cases, size_t count)
 
 void test_cases_check(test_simulation *run, const test_case *cases, size_t count)
 {
-    const uint32_t *words = test_run_go(run);
+    const uint32_t *words = test_simulation_go(run);
     unsigned wrong = 0;
     for (size_t i = 0; i < count; i++) {
         double value, expected = cases[i].expected;

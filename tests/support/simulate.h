@@ -18,27 +18,28 @@ typedef struct {
 
 /* GLSL gets the extensions for all number types and subgroup operations, binding 0 as `uint o[]`,
  * and in a compute shader `id`, its global x. `x` and `y` are workgroups, pixels or vertices. */
-test_simulation *test_run_new(const char *extension, const char *source, uint32_t x, uint32_t y);
+test_simulation *test_simulation_new(const char *extension, const char *source, uint32_t x,
+                                     uint32_t y);
 void test_simulation_free(test_simulation *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(test_simulation, test_simulation_free)
 
 /* Each copies its data, and makes the next element of the binding. */
-workload_resource *test_run_buffer(test_simulation *run, workload_resource_kind kind,
-                                   uint32_t binding, const void *bytes, size_t size);
+workload_resource *test_simulation_buffer(test_simulation *run, workload_resource_kind kind,
+                                          uint32_t binding, const void *bytes, size_t size);
 /* `shape` gives level 0's size, which further levels halve. The first channel of a texel is
  * x + 10 y + 100 (z + layer) + 1000 level; the others are 2, 3 and 4. */
-workload_resource *test_run_image(test_simulation *run, workload_resource_kind kind,
-                                  uint32_t binding, workload_image shape);
+workload_resource *test_simulation_image(test_simulation *run, workload_resource_kind kind,
+                                         uint32_t binding, workload_image shape);
 /* A float input that is plane[0] + plane[1] x + plane[2] y at the pixel centres. */
-void test_run_input(test_simulation *run, uint32_t location, uint32_t component,
-                    const float plane[3]);
+void test_simulation_input(test_simulation *run, uint32_t location, uint32_t component,
+                           const float plane[3]);
 
 /* Runs on every vector path, fails the test unless all give the same, and returns binding 0. */
-const uint32_t *test_run_go(test_simulation *run);
+const uint32_t *test_simulation_go(test_simulation *run);
 /* The words of the output with that key. */
-const uint32_t *test_run_output(const test_simulation *run, const char *key);
+const uint32_t *test_simulation_output(const test_simulation *run, const char *key);
 /* Fails the test unless the run is refused as unsupported, with `part` in the reason. */
-void test_run_refused(test_simulation *run, const char *part);
+void test_simulation_refused(test_simulation *run, const char *part);
 
 /* A GLSL expression, and what it should be as a float or an integer. */
 typedef struct {
