@@ -172,13 +172,13 @@ static const ir_node *phi_edge(const scalariser *self, const ir_inst *phi, uint3
     return from && from->reachable ? from : NULL;
 }
 
-/* The one scalar that every edge brings, or GRAPH_NONE. */
+/* The one scalar that every edge brings, or GRAPH_NONE. A loop may hand a phi back to itself. */
 static graph_value common_scalar(scalariser *self, const ir_inst *phi, uint32_t index)
 {
     graph_value common = GRAPH_NONE;
     for (uint32_t i = 0; i < phi->operand_count; i += 2) {
         const ir_node *from = phi_edge(self, phi, i);
-        if (!from)
+        if (!from || ir_arg(phi, i) == phi)
             continue;
         if (from->index >= self->graph->block)
             return GRAPH_NONE;

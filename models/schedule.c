@@ -8,6 +8,7 @@ typedef struct {
     const uint32_t *starts;
     const graph_value *source; /* the needed nodes, block by block */
     const uint32_t *place;     /* each needed node's index in `source` */
+    const uint32_t *heights;
     bool *done;
     graph_value *stack, *order;
     uint32_t count;
@@ -19,14 +20,33 @@ static bool is_mate(const scheduler *self, const graph_node *node, uint32_t plac
     return node->family == FAMILY_MESSAGE && other->group == node->group && other->op == node->op;
 }
 
+/* The argument with the longest chain behind it goes first, so that short ones wait in no register.
+ */
 static graph_value waiting_arg(const scheduler *self, const graph_node *node)
 {
+    graph_value tallest = GRAPH_NONE;
     for (uint32_t i = 0; i < node->arg_count && !(node->flags & NODE_PHI); i++) {
         graph_value arg = graph_args(self->graph, node)[i];
-        if (!self->done[arg] && !(self->graph->nodes[arg].flags & NODE_CONSTANT))
-            return arg;
+        if (!self->done[arg] && self->heights[arg] > self->heights[tallest])
+            tallest = arg;
     }
-    return GRAPH_NONE;
+    return tallest;
+}
+
+/* Each needed node's longest chain within its block; 0 for the others, constants among them. */
+static uint32_t *find_heights(const graph_builder *graph, const bool *needed)
+{
+    uint32_t *heights = g_new0(uint32_t, graph->count);
+    for (graph_value value = 0; value < graph->count; value++) {
+        const graph_node *node = &graph->nodes[value];
+        heights[value] = needed[value];
+        for (uint32_t i = 0; i < node->arg_count && needed[value]; i++) {
+            graph_value arg = graph_args(graph, node)[i];
+            if (graph->nodes[arg].block == node->block)
+                heights[value] = MAX(heights[value], heights[arg] + 1);
+        }
+    }
+    return heights;
 }
 
 /* Emits a node after its arguments, and with the other components of its message. */
@@ -153,8 +173,13 @@ void schedule_graph(cost_shader *shader, const graph_builder *graph, const bool 
         }
     }
 
-    scheduler self = {
-        .graph = graph, .starts = starts, .source = source, .place = place, .stack = stack};
+    g_autofree uint32_t *heights = find_heights(graph, needed);
+    scheduler self = {.heights = heights,
+                      .graph = graph,
+                      .starts = starts,
+                      .source = source,
+                      .place = place,
+                      .stack = stack};
     g_autofree graph_value *order = make_order(self, block_count, false);
     g_autofree graph_value *deep = make_order(self, block_count, true);
     g_autofree uint32_t *deep_peaks = block_peaks(shader, graph, deep);
