@@ -40,6 +40,7 @@ typedef struct {
 
     /* What the fields above point into. */
     char **include_folders, **macros, *entry, *stage, *language, *workload_path, *format;
+    char *tolerance;
     workload_file *workload;
 } cli_flags;
 

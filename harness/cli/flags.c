@@ -89,6 +89,7 @@ static void store_numbers(const number_flag *numbers, cli_flags *flags)
                      .max_invocations = numbers[MAX_INVOCATIONS].value,
                      .max_bytes = numbers[MEMORY].value * MIB},
         .max_steps = numbers[STEPS].value,
+        .tolerance = SUBJECT_OPTIONS_DEFAULT.tolerance,
     };
 }
 
@@ -111,6 +112,9 @@ static void add_text_flags(GArray *entries, unsigned common, cli_flags *flags)
         {CLI_WORKLOAD,
          {"workload", 0, 0, one, &flags->workload_path,
           "The data to run on (SHADER.workload.json, or synthetic)", "FILE"}},
+        {CLI_WORKERS,
+         {"tolerance", 0, 0, one, &flags->tolerance,
+          "The error allowed in floats that need not match bit for bit (0.001)", "ERROR"}},
         {CLI_SOURCES,
          {"include", 'I', 0, many, &flags->include_folders, "Look for included files here too",
           "DIR"}},
@@ -192,6 +196,14 @@ static bool check_choice(const char *what, char *value, const char *const *choic
            error_unknown_name(error, what, value, choices);
 }
 
+static bool parse_tolerance(const char *text, double *tolerance, GError **error)
+{
+    char *end;
+    *tolerance = g_ascii_strtod(text, &end);
+    return (end != text && !*end && *tolerance >= 0 && *tolerance <= 1) ||
+           error_input(error, "--tolerance: '%s' is not a number from 0 to 1", text);
+}
+
 static bool apply_text_flags(cli_flags *flags, GError **error)
 {
     input_options *input = &flags->subject.input;
@@ -200,6 +212,8 @@ static bool apply_text_flags(cli_flags *flags, GError **error)
                       error) ||
         !check_choice("language", flags->language, (const char *[]){"glsl", "hlsl", NULL}, error) ||
         (flags->stage && !input_parse_stage(flags->stage, &stage, error)) ||
+        (flags->tolerance &&
+         !parse_tolerance(flags->tolerance, &flags->subject.tolerance, error)) ||
         (flags->json_path && !file_check_writable(flags->json_path, error)))
         return false;
     flags->style = g_strcmp0(flags->format, "markdown") == 0 ? PAGE_MARKDOWN : PAGE_TEXT;
@@ -259,5 +273,6 @@ void cli_flags_clear(cli_flags *flags)
     g_free(flags->language);
     g_free(flags->workload_path);
     g_free(flags->format);
+    g_free(flags->tolerance);
     g_clear_pointer(&flags->workload, workload_file_free);
 }

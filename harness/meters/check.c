@@ -1,5 +1,7 @@
 #include "harness/meters/check.h"
 
+#include "ir/type.h"
+
 const char *meter_outputs_name(meter_outputs outputs)
 {
     static const char *const names[] = {"unchecked", "equal", "differ"};
@@ -27,15 +29,42 @@ static bool same_code(const ir_block *left, const ir_block *right)
     return !a && !b;
 }
 
-/* Whether the variant has changed blocks, and the workload reached none of them. */
-static bool changes_went_unseen(const ir_module *base, const ir_module *variant,
+/* An instruction's opcode and literals, and those of the constants that it reads. */
+static gsize sketch_inst(const ir_inst *inst)
+{
+    gsize sketch = inst->op;
+    for (uint32_t i = 0; i < inst->operand_count && inst->op != SpvOpPhi; i++) {
+        const ir_inst *arg = ir_arg(inst, i);
+        sketch = sketch * 1000003 + (!arg                  ? ir_literal(inst, i)
+                                     : ir_is_constant(arg) ? sketch_inst(arg)
+                                                           : arg->op);
+    }
+    return sketch;
+}
+
+/* A hash of a block's code that does not depend on ids. */
+static gpointer sketch_block(const ir_block *block)
+{
+    gsize sketch = 0;
+    ir_foreach_inst(inst, block)
+        sketch = sketch * 16777619 + sketch_inst(inst);
+    return GSIZE_TO_POINTER(sketch);
+}
+
+/* Whether the variant has changed blocks, and the workload reached none of them. Ids mean the same
+ * only in modules of one origin; otherwise a block has changed if the base has none like it. */
+static bool changes_went_unseen(const meter_module *base, const meter_module *variant,
                                 const ir_profile *profile)
 {
-    g_autoptr(ir_cfg) before = ir_cfg_new(ir_entry_function(base));
-    bool changed = false;
-    ir_foreach_block(block, ir_entry_function(variant)) {
+    g_autoptr(ir_cfg) before = ir_cfg_new(ir_entry_function(base->module));
+    g_autoptr(GHashTable) sketches = g_hash_table_new(NULL, NULL);
+    bool same_ids = base->origin == variant->origin, changed = false;
+    for (uint32_t i = 0; !same_ids && i < before->count; i++)
+        g_hash_table_add(sketches, sketch_block(before->nodes[i].block));
+    ir_foreach_block(block, ir_entry_function(variant->module)) {
         const ir_node *old = ir_cfg_node(before, block);
-        if (old && same_code(old->block, block))
+        if (same_ids ? old && same_code(old->block, block)
+                     : g_hash_table_contains(sketches, sketch_block(block)))
             continue;
         if (ir_profile_block(profile, block->label->id)[0].entered > 0)
             return false;
@@ -76,6 +105,9 @@ static meter_check judge(const meter_shader *shader, const meter_module *base,
     if (after->undefined)
         return conclude(METER_OUTPUTS_DIFFER,
                         "only the variant runs undefined behaviour: ", after->undefined);
+    const char *incomparable = variant->origin->incomparable ?: base->origin->incomparable;
+    if (incomparable && base->origin != variant->origin)
+        return conclude(METER_OUTPUTS_UNCHECKED, incomparable, "");
     workload_difference difference =
         workload_outputs_compare(before->outputs, after->outputs, tolerance);
     if (!difference.equal && before->partial_quads &&
@@ -84,7 +116,7 @@ static meter_check judge(const meter_shader *shader, const meter_module *base,
             METER_OUTPUTS_UNCHECKED,
             "the base takes derivatives in divergent control flow, which is undefined: ",
             "the outputs differ through those alone");
-    if (difference.equal && changes_went_unseen(base->module, variant->module, after->profile))
+    if (difference.equal && changes_went_unseen(base, variant, after->profile))
         return conclude(METER_OUTPUTS_UNCHECKED, "no changed block ran", "");
     meter_check check = difference.equal ? conclude(METER_OUTPUTS_EQUAL, "", "")
                                          : conclude(METER_OUTPUTS_DIFFER, difference.where, "");

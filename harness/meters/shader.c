@@ -16,20 +16,39 @@ static void free_entry(gpointer data)
     g_free(entry);
 }
 
+static guint hash_entry(gconstpointer entry)
+{
+    return g_bytes_hash(((const meter_module *)entry)->binary);
+}
+
+static gboolean same_entry(gconstpointer first, gconstpointer second)
+{
+    const meter_module *a = first, *b = second;
+    return a->origin->data == b->origin->data && g_bytes_equal(a->binary, b->binary);
+}
+
 meter_module *meter_shader_add(meter_shader *shader, ir_module *module)
 {
+    return meter_shader_add_from(shader, module, &shader->origin);
+}
+
+meter_module *meter_shader_add_from(meter_shader *shader, ir_module *module,
+                                    const meter_origin *origin)
+{
     g_autoptr(GBytes) binary = ir_module_write(module);
-    meter_module *entry = g_hash_table_lookup(shader->modules, binary);
+    meter_module *entry =
+        g_hash_table_lookup(shader->modules, &(meter_module){.binary = binary, .origin = origin});
     if (entry) {
         ir_module_free(module);
         return entry;
     }
     entry = g_new0(meter_module, 1);
     entry->module = module;
+    entry->origin = origin;
     entry->binary = g_steal_pointer(&binary);
     if (!shader->original || spirv_validate(entry->binary, &entry->invalid))
         entry->observes_subgroup = sim_observes_subgroup(module);
-    g_hash_table_insert(shader->modules, entry->binary, entry);
+    g_hash_table_add(shader->modules, entry);
     return entry;
 }
 
@@ -38,15 +57,15 @@ void meter_shader_drop(meter_shader *shader, meter_module *entry)
     if (entry == shader->original)
         return;
     g_hash_table_remove_all(shader->checks);
-    g_hash_table_remove(shader->modules, entry->binary);
+    g_hash_table_remove(shader->modules, entry);
 }
 
 meter_shader *meter_shader_new(ir_module *module, workload *data, uint64_t max_steps)
 {
     meter_shader *shader = g_new0(meter_shader, 1);
-    shader->data = data;
+    shader->origin.data = shader->data = data;
     shader->max_steps = max_steps;
-    shader->modules = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, free_entry);
+    shader->modules = g_hash_table_new_full(hash_entry, same_entry, NULL, free_entry);
     shader->checks =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
     shader->original = meter_shader_add(shader, module);
@@ -60,6 +79,8 @@ void meter_shader_free(meter_shader *shader)
     g_hash_table_unref(shader->checks);
     g_hash_table_unref(shader->modules);
     workload_free(shader->data);
+    if (shader->study)
+        shader->free_study(shader->study);
     g_free(shader);
 }
 
@@ -76,7 +97,8 @@ const sim_result *meter_simulate(const meter_shader *shader, meter_module *entry
         return NULL;
     }
     if (!entry->runs[slot] && !entry->failures[slot])
-        entry->runs[slot] = sim_run(entry->module, shader->data, &options, &entry->failures[slot]);
+        entry->runs[slot] =
+            sim_run(entry->module, entry->origin->data, &options, &entry->failures[slot]);
     if (entry->failures[slot])
         g_propagate_error(error, g_error_copy(entry->failures[slot]));
     return entry->runs[slot];

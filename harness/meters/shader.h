@@ -5,10 +5,17 @@
 #include "harness/sim/sim.h"
 #include "models/cost.h"
 
+/* Where a module's ids and data come from: the shader itself, or a module from outside. */
+typedef struct {
+    const workload *data;
+    const char *incomparable; /* why its outputs cannot be matched with the shader's, or NULL */
+} meter_origin;
+
 typedef struct {
     ir_module *module;
     GBytes *binary;
-    GError *invalid; /* why spirv-val refuses it, or NULL */
+    const meter_origin *origin; /* a meter runs it on origin->data */
+    GError *invalid;            /* why spirv-val refuses it, or NULL */
     /* Private to shader.c. */
     cost_shader *lowering;
     bool observes_subgroup;
@@ -19,9 +26,12 @@ typedef struct {
 typedef struct {
     meter_module *original; /* the variant "none" */
     workload *data;
+    meter_origin origin; /* of the original, and of what passes make of it */
     uint64_t max_steps;
-    GHashTable *modules; /* by binary */
+    GHashTable *modules; /* by binary and data */
     GHashTable *checks;  /* private to check.c */
+    void *study;         /* the study layer's own, which free_study frees last */
+    GDestroyNotify free_study;
 } meter_shader;
 
 /* Takes over a valid normalised module and its workload. */
@@ -31,6 +41,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(meter_shader, meter_shader_free)
 
 /* Takes over `module`, and returns the shader's entry with those contents. */
 meter_module *meter_shader_add(meter_shader *shader, ir_module *module);
+/* The same for a module of another origin, which must last as long as the shader. */
+meter_module *meter_shader_add_from(meter_shader *shader, ir_module *module,
+                                    const meter_origin *origin);
 /* Frees an entry other than the original, for a study that makes many in turn. */
 void meter_shader_drop(meter_shader *shader, meter_module *entry);
 

@@ -9,11 +9,14 @@ typedef struct {
     input_options input;
     workload_options workload; /* without a file, each shader takes the one beside it, if any */
     uint64_t max_steps;
+    double tolerance; /* for outputs that need not match bit for bit */
 } subject_options;
 
 #define SUBJECT_OPTIONS_DEFAULT                                                                    \
-    ((subject_options){INPUT_OPTIONS_DEFAULT, WORKLOAD_OPTIONS_DEFAULT,                            \
-                       SIM_OPTIONS_DEFAULT.max_steps})
+    ((subject_options){.input = INPUT_OPTIONS_DEFAULT,                                             \
+                       .workload = WORKLOAD_OPTIONS_DEFAULT,                                       \
+                       .max_steps = SIM_OPTIONS_DEFAULT.max_steps,                                 \
+                       .tolerance = 1e-3})
 
 /* For one entry point of the file at `path`. It may change the shader's module. */
 meter_shader *subject_prepare(const char *path, input_shader *shader,
