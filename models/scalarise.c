@@ -294,11 +294,16 @@ static bool adds_divergence(const scalariser *self, const ir_inst *inst)
     return true;
 }
 
+static uint32_t result_bits(const ir_inst *inst)
+{
+    return inst->type && inst->type->operand_count ? scalarise_bits(inst->type, 0) : 1;
+}
+
 static void scalarise_inst(scalariser *self, const ir_inst *inst)
 {
     graph_builder *graph = self->graph;
     graph_begin_vector(graph);
-    graph->bits = inst->type && inst->type->operand_count ? scalarise_bits(inst->type, 0) : 1;
+    graph->bits = result_bits(inst);
     graph->divergent = adds_divergence(self, inst);
     graph->precise =
         inst->decorations && ir_decorated(inst, IR_WHOLE, SpvDecorationNoContraction, NULL);

@@ -287,7 +287,7 @@ static char *crowded(int count, bool flat)
         g_string_append(text, "t = texture(image, t.xy);");
     for (int i = 0; i < count; i++)
         g_string_append_printf(text, "vec4 r%d;", i);
-    for (char name = 'e'; name <= 'g'; name += 2) {
+    for (int name = 'e'; name <= 'g'; name += 2) {
         g_string_append(text, flat ? "" : name == 'e' ? "if (c) {" : "} else {");
         append_side(text, name, count);
         for (int i = 0; i < count && !flat; i++)
