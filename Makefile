@@ -5,6 +5,7 @@
 # make lint      clang-format and clang-tidy; make format applies the former
 #
 # WERROR=1 makes warnings errors. SANITIZE=1 builds into build/sanitize.
+# SHADER_PREFIX=DIR takes glslang and SPIRV-Tools from there.
 # make check TESTS='ir flatten' runs tests/test_ir.c and tests/test_flatten.c alone.
 
 MAKEFLAGS += --no-print-directory
@@ -23,12 +24,18 @@ PACKAGES := glib-2.0 gio-2.0 jansson libpng sleef
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings $(if $(WERROR),-Werror)
 INCLUDES := -I. -D_GNU_SOURCE \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
+# glslang before version 14 is many static libraries, which spirv.pc lists. Later it is one.
+ifdef SHADER_PREFIX
+INCLUDES += -isystem $(SHADER_PREFIX)/include
+GLSLANG_LIBS := -L$(SHADER_PREFIX)/lib -Wl,-rpath,$(SHADER_PREFIX)/lib -lSPIRV -lglslang
+else
+GLSLANG_LIBS := $(shell pkg-config --libs spirv 2>/dev/null || echo -lSPIRV -lglslang)
+endif
+SHADER_LIBS := -lglslang-default-resource-limits $(GLSLANG_LIBS) -lSPIRV-Tools-opt -lSPIRV-Tools
 # Contraction would make the simulator's results depend on the host CPU.
 C_OPTIONS := -std=gnu17 -ffp-contract=off -fno-math-errno $(WARNINGS) -Wstrict-prototypes \
 	-Wmissing-prototypes $(INCLUDES) $(CPPFLAGS)
 CXX_OPTIONS := -std=c++17 -fno-rtti $(WARNINGS) $(INCLUDES) $(CPPFLAGS)
-SHADER_LIBS ?= -lglslang-default-resource-limits $(shell pkg-config --libs spirv 2>/dev/null) \
-	-lSPIRV-Tools-opt -lSPIRV-Tools
 LIBS := $(SHADER_LIBS) $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lstdc++ -lm
 
 FOLDERS := base ir passes models harness

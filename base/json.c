@@ -36,13 +36,14 @@ bool json_check_format(json_t *object, const char *format, int newest, bool requ
 {
     json_t *name = json_object_get(object, "format");
     json_t *version = json_object_get(object, "version");
+    double number = json_number_value(version);
     if ((name || required) && g_strcmp0(json_string_value(name), format) != 0)
         return error_input(error, "not a %s file: \"format\" must be \"%s\"", format, format);
-    if ((version || required) && json_integer_value(version) < 1)
+    if ((version || required) && (number < 1 || number != floor(number)))
         return error_input(error, "\"version\" must be a whole number from 1");
-    if (json_integer_value(version) > newest)
-        return error_input(error, "%s version %lld needs a later wavecost; this one reads up to %d",
-                           format, json_integer_value(version), newest);
+    if (number > newest)
+        return error_input(error, "%s version %.0f needs a later wavecost; this one reads up to %d",
+                           format, number, newest);
     return true;
 }
 

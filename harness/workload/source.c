@@ -23,7 +23,7 @@ static const pattern_info *find_pattern(json_t *object)
 {
     const char *name = json_string_value(json_object_get(object, "pattern"));
     for (size_t i = 0; name && i < G_N_ELEMENTS(patterns); i++) {
-        if (g_str_equal(name, patterns[i].name))
+        if (g_ascii_strcasecmp(name, patterns[i].name) == 0)
             return &patterns[i];
     }
     return NULL;
