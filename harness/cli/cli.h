@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/report/page.h"
+#include "harness/report/results.h"
 #include "harness/study/pool.h"
 #include "harness/study/subject.h"
 
@@ -58,6 +59,11 @@ const char *cli_one_operand(const cli_command *command, const cli_flags *flags, 
 GPtrArray *cli_find_shaders(const cli_flags *flags, int *status);
 /* --gpu for a command that runs one variant on at most one. The list is empty without the flag. */
 GPtrArray *cli_one_gpu(const cli_flags *flags, const pass_variant *variant, GError **error);
+
+/* --base and --variant, either of which may be NULL: the base, then each other variant once. */
+GPtrArray *cli_parse_variants(const char *base, char **others, GError **error);
+/* Prints a line for each shader's errors and changed outputs, and returns the exit status. */
+int cli_report_problems(const results *found);
 
 /* Prints a line on standard error. It starts with `path` unless that is NULL or already there. */
 void cli_complain(const char *path, const char *message);

@@ -9,6 +9,7 @@ typedef struct {
     const char *entry;                  /* NULL: every entry point, or "main" in a source file */
     const char *stage;                  /* NULL: from the file's name, or every stage of a binary */
     const char *language;               /* "glsl" or "hlsl", of source files; NULL: from the name */
+    const char *text;                   /* if set, it stands for the contents of the file */
     size_t max_file_size;
     uint32_t max_instructions, max_nesting, max_include_depth;
 } input_options;

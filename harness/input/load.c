@@ -21,7 +21,9 @@ static bool is_source(input_kind kind)
 static ir_module *read_module(const char *path, input_kind kind, const input_options *options,
                               GError **error)
 {
-    g_autoptr(GBytes) bytes = file_read(path, options->max_file_size, error);
+    g_autoptr(GBytes) bytes = options->text
+                                  ? g_bytes_new_static(options->text, strlen(options->text))
+                                  : file_read(path, options->max_file_size, error);
     if (!bytes)
         return NULL;
     if (kind.language != INPUT_SPIRV &&

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static char *find_workload(const char *path)
+char *subject_find_workload(const char *path)
 {
     static const char *const endings[] = {".workload.json", ".workload.JSON", ".WORKLOAD.JSON"};
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
@@ -24,7 +24,7 @@ meter_shader *subject_prepare(const char *path, input_shader *shader,
         return NULL;
     }
     workload_options wanted = options->workload;
-    g_autofree char *beside = wanted.file ? NULL : find_workload(path);
+    g_autofree char *beside = wanted.file ? NULL : subject_find_workload(path);
     g_autoptr(workload_file) file = NULL;
     if (beside) {
         wanted.file = file = workload_file_read(beside, options->input.max_file_size, error);

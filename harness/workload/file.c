@@ -70,19 +70,23 @@ static bool interpret(workload_file *file, GError **error)
     return true;
 }
 
-workload_file *workload_file_read(const char *path, size_t size_limit, GError **error)
+workload_file *workload_file_new(const char *path, json_t *root, size_t size_limit, GError **error)
 {
     g_autoptr(workload_file) file = g_new0(workload_file, 1);
     file->path = g_strdup(path);
     file->size_limit = size_limit;
-    file->root = json_read_object(path, size_limit, error);
-    if (!file->root)
-        return NULL;
+    file->root = json_incref(root);
     if (!interpret(file, error)) {
         g_prefix_error(error, "%s: ", path);
         return NULL;
     }
     return g_steal_pointer(&file);
+}
+
+workload_file *workload_file_read(const char *path, size_t size_limit, GError **error)
+{
+    g_autoptr(json_t) root = json_read_object(path, size_limit, error);
+    return root ? workload_file_new(path, root, size_limit, error) : NULL;
 }
 
 void workload_file_free(workload_file *file)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/json.h"
 #include "harness/workload/image.h"
 #include "ir/ir.h"
 
@@ -12,6 +13,8 @@
 typedef struct workload_file workload_file;
 
 workload_file *workload_file_read(const char *path, size_t size_limit, GError **error);
+/* The same from JSON in memory, which it keeps a reference to. `path` is for messages. */
+workload_file *workload_file_new(const char *path, json_t *root, size_t size_limit, GError **error);
 void workload_file_free(workload_file *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(workload_file, workload_file_free)
 
