@@ -55,6 +55,18 @@ json_t *json_text(const char *text)
     return json_string(valid);
 }
 
+const char *json_member_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+double json_member_number(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
 json_t *json_rounded(double value, int places)
 {
     double scale = 1;

@@ -23,6 +23,10 @@ bool json_check_format(json_t *object, const char *format, int newest, bool requ
  * NULL gives JSON's null. */
 json_t *json_text(const char *text);
 
+/* An object's member, or "" and NAN where it is absent or of another type. */
+const char *json_member_text(const json_t *object, const char *key);
+double json_member_number(const json_t *object, const char *key);
+
 /* A number rounded to `places` decimals; JSON's null if it is not finite. */
 json_t *json_rounded(double value, int places);
 /* On one line, with rounded numbers as they were rounded. The caller frees it. */

@@ -28,6 +28,7 @@ typedef struct {
 } cli_command;
 
 extern const cli_command cli_compare, cli_explain, cli_opt, cli_run, cli_list;
+extern const cli_command cli_sweep;
 
 /* The common flags, checked and ready for a study. */
 typedef struct {

@@ -89,6 +89,12 @@ workload_file *workload_file_read(const char *path, size_t size_limit, GError **
     return root ? workload_file_new(path, root, size_limit, error) : NULL;
 }
 
+workload_file *workload_file_copy(const workload_file *file)
+{
+    /* workload_file_set never changes a root, so copies can share one. */
+    return workload_file_new(file->path, file->root, file->size_limit, NULL);
+}
+
 void workload_file_free(workload_file *file)
 {
     if (!file)

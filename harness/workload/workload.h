@@ -15,6 +15,7 @@ typedef struct workload_file workload_file;
 workload_file *workload_file_read(const char *path, size_t size_limit, GError **error);
 /* The same from JSON in memory, which it keeps a reference to. `path` is for messages. */
 workload_file *workload_file_new(const char *path, json_t *root, size_t size_limit, GError **error);
+workload_file *workload_file_copy(const workload_file *file);
 void workload_file_free(workload_file *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(workload_file, workload_file_free)
 
