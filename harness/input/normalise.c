@@ -2,6 +2,7 @@
 
 #include "harness/input/shims.h"
 #include "ir/cfg.h"
+#include "ir/promote.h"
 #include "ir/spirv.h"
 #include "ir/type.h"
 
@@ -21,10 +22,11 @@ static const char *const inline_passes[] = {
     NULL,
 };
 
-/* Not here, because they would make our decisions for us: --if-conversion, --redundancy-elimination
- * and --simplify-instructions. */
+static const char *const split_passes[] = {"--private-to-local", "--combine-access-chains",
+                                           "--scalar-replacement=0", NULL};
+
+/* For the locals that ir_promote_locals leaves. */
 static const char *const ssa_passes[] = {
-    "--private-to-local",
     "--combine-access-chains",
     "--scalar-replacement=0",
     "--convert-local-access-chains",
@@ -33,20 +35,28 @@ static const char *const ssa_passes[] = {
     NULL,
 };
 
+/* Not here, because they would make our decisions for us: --if-conversion, --redundancy-elimination
+ * and --simplify-instructions. */
 static const char *const branch_passes[] = {"--ccp", "--eliminate-dead-branches", NULL};
 static const char *const closing_passes[] = {"--eliminate-dead-code-aggressive", "--merge-blocks",
                                              NULL};
 
 typedef struct {
     unsigned functions, returns, choices;
-    bool constants; /* specialisation constants */
+    bool constants;  /* specialisation constants */
+    bool aggregates; /* a private variable, or a local struct or array */
 } census;
 
 static census take_census(const ir_module *module)
 {
     census found = {0};
-    ir_foreach_global(inst, module, IR_SECTION_GLOBALS)
+    ir_foreach_global(inst, module, IR_SECTION_GLOBALS) {
         found.constants |= inst->op >= SpvOpSpecConstantTrue && inst->op <= SpvOpSpecConstantOp;
+        if (inst->op == SpvOpTypePointer)
+            found.aggregates |=
+                ir_literal(inst, 0) == SpvStorageClassPrivate ||
+                (ir_literal(inst, 0) == SpvStorageClassFunction && !ir_type_bits(ir_arg(inst, 1)));
+    }
     ir_foreach_function(function, module) {
         found.functions++;
         ir_foreach_block(block, function) {
@@ -189,12 +199,15 @@ ir_module *input_normalise(const ir_module *source, bool fix_constants,
     if (found.functions > 1 || found.returns > 1 ||
         module->sections[IR_SECTION_DECORATION_GROUPS].first)
         add_passes(passes, inline_passes);
+    if (found.aggregates)
+        add_passes(passes, split_passes);
     if (!optimise(&module, passes, error))
         return NULL;
 
     input_shadow_outputs(module);
     input_lower_breaks(ir_entry_function(module));
-    add_passes(passes, ssa_passes);
+    if (ir_promote_locals(ir_entry_function(module)))
+        add_passes(passes, ssa_passes);
     if (found.choices)
         add_passes(passes, branch_passes);
     add_passes(passes, closing_passes);
