@@ -44,6 +44,8 @@ typedef struct {
     char **include_folders, **macros, *entry, *stage, *language, *workload_path, *format;
     char *tolerance;
     workload_file *workload;
+    char *manifest_path;
+    input_manifest *manifest;
 } cli_flags;
 
 /* Parses the command's `own` flags, which may be NULL, and the `common` sets. Exits after --help.
@@ -55,8 +57,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cli_flags, cli_flags_clear)
 
 /* The one operand of a command that takes one; otherwise NULL and an error. */
 const char *cli_one_operand(const cli_command *command, const cli_flags *flags, GError **error);
-/* The shader files that the operands name, each once. What cannot be searched is printed, and sets
- * `status`. */
+/* Reads --manifest, if given, and adds its names to the operands unless these pick some of them. */
+bool cli_read_manifest(cli_flags *flags, GError **error);
+/* The shader files and manifest names that the operands stand for, each once. What cannot be
+ * searched is printed, and sets `status`. */
 GPtrArray *cli_find_shaders(const cli_flags *flags, int *status);
 /* --gpu for a command that runs one variant on at most one. The list is empty without the flag. */
 GPtrArray *cli_one_gpu(const cli_flags *flags, const pass_variant *variant, GError **error);

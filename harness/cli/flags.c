@@ -116,6 +116,9 @@ static void add_text_flags(GArray *entries, unsigned common, cli_flags *flags)
          {"tolerance", 0, 0, one, &flags->tolerance,
           "The error allowed in floats that need not match bit for bit (0.001)", "ERROR"}},
         {CLI_SOURCES,
+         {"manifest", 0, 0, one, &flags->manifest_path,
+          "Named permutations of shaders; all of them, unless operands name some", "FILE"}},
+        {CLI_SOURCES,
          {"include", 'I', 0, many, &flags->include_folders, "Look for included files here too",
           "DIR"}},
         {CLI_SOURCES, {"define", 'D', 0, many, &flags->macros, "Define a macro", "NAME=VALUE"}},
@@ -258,7 +261,7 @@ bool cli_parse(const cli_command *command, char **argv, const GOptionEntry *own,
     if (!flags->operands)
         flags->operands = g_new0(char *, 1);
     store_numbers(numbers, flags);
-    return parsed && apply_text_flags(flags, error);
+    return parsed && apply_text_flags(flags, error) && cli_read_manifest(flags, error);
 }
 
 void cli_flags_clear(cli_flags *flags)
@@ -273,6 +276,8 @@ void cli_flags_clear(cli_flags *flags)
     g_free(flags->language);
     g_free(flags->workload_path);
     g_free(flags->format);
+    g_free(flags->manifest_path);
+    g_clear_pointer(&flags->manifest, manifest_free);
     g_free(flags->tolerance);
     g_clear_pointer(&flags->workload, workload_file_free);
 }

@@ -8,18 +8,70 @@ const char *cli_one_operand(const cli_command *command, const cli_flags *flags, 
     return NULL;
 }
 
+bool cli_read_manifest(cli_flags *flags, GError **error)
+{
+    if (!flags->manifest_path)
+        return true;
+    input_options *input = &flags->subject.input;
+    flags->manifest = manifest_read(flags->manifest_path, input->max_file_size, error);
+    input->manifest = flags->manifest;
+    if (!flags->manifest)
+        return false;
+    const GPtrArray *listed = flags->manifest->shaders;
+    g_autofree const char **names = g_new0(const char *, listed->len + 1);
+    for (guint i = 0; i < listed->len; i++)
+        names[i] = ((const manifest_shader *)listed->pdata[i])->name;
+    bool picked = false;
+    for (char **operand = flags->operands; *operand; operand++) {
+        if (manifest_find(flags->manifest, *operand))
+            picked = true;
+        else if (!g_file_test(*operand, G_FILE_TEST_EXISTS))
+            return error_unknown_name(error, "file or manifest name", *operand, names);
+    }
+    if (picked)
+        return true;
+    g_autoptr(GStrvBuilder) operands = g_strv_builder_new();
+    g_strv_builder_addv(operands, (const char **)flags->operands);
+    g_strv_builder_addv(operands, names);
+    g_strfreev(flags->operands);
+    flags->operands = g_strv_builder_end(operands);
+    return true;
+}
+
+/* A path that is also a name in the manifest would load the manifest's shader instead. */
+static bool discover(const cli_flags *flags, const char *operand, GPtrArray *found, GError **error)
+{
+    if (manifest_find(flags->manifest, operand)) {
+        g_ptr_array_add(found, g_strdup(operand));
+        return true;
+    }
+    guint first = found->len;
+    if (!input_discover(operand, found, error))
+        return false;
+    for (guint i = first; i < found->len; i++) {
+        const manifest_shader *listed = manifest_find(flags->manifest, found->pdata[i]);
+        if (listed && !g_str_equal(listed->file, listed->name))
+            return error_input(error, "%s: '%s' is also the path of an input; rename it",
+                               flags->manifest_path, listed->name);
+    }
+    return true;
+}
+
 GPtrArray *cli_find_shaders(const cli_flags *flags, int *status)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
     for (char **operand = flags->operands; *operand; operand++) {
         g_autoptr(GError) error = NULL;
-        if (!input_discover(*operand, found, &error))
+        if (!discover(flags, *operand, found, &error))
             *status = cli_fail(NULL, error);
     }
     GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < found->len; i++) {
-        if (g_hash_table_add(seen, g_canonicalize_filename(found->pdata[i], NULL)))
+        const char *name = found->pdata[i];
+        char *key = manifest_find(flags->manifest, name) ? g_strconcat("name ", name, NULL)
+                                                         : g_canonicalize_filename(name, NULL);
+        if (g_hash_table_add(seen, key))
             g_ptr_array_add(files, g_steal_pointer(&found->pdata[i]));
     }
     return files;

@@ -13,6 +13,10 @@ static GBytes *transform(const char *path, const pass_variant *variant, const GP
     if (!sources)
         return NULL;
     const input_shader *source = sources->pdata[0];
+    const manifest_shader *listed = manifest_find(options->manifest, path);
+    if (listed && !workload_specialise_with(listed->constants, options->manifest->path,
+                                            source->module, error))
+        return NULL;
     g_autoptr(ir_module) module = input_normalise(source->module, false, options, error);
     if (!module)
         return NULL;

@@ -9,7 +9,7 @@ static bool is_shader(const char *path)
 {
     input_kind kind = input_kind_of(path);
     return kind.language == INPUT_SPIRV || kind.language == INPUT_SPIRV_ASSEMBLY ||
-           kind.stage != SpvExecutionModelMax;
+           kind.language == INPUT_SHADER_TEST || kind.stage != SpvExecutionModelMax;
 }
 
 static int compare_names(gconstpointer a, gconstpointer b)
@@ -57,6 +57,6 @@ bool input_discover(const char *path, GPtrArray *files, GError **error)
     return files->len > before ||
            error_input(error,
                        "%s: no shaders in this folder (names such as x.frag, x.comp.glsl, "
-                       "x.ps.hlsl, x.spv or x.spvasm)",
+                       "x.ps.hlsl, x.shader_test, x.spv or x.spvasm)",
                        path);
 }

@@ -97,14 +97,33 @@ class ConditionMarker : public glslang::TIntermTraverser
 };
 #endif
 
+// glslang keeps its built-in symbol tables for the life of the process.
+void initialise()
+{
+    static const bool ready = glslang::InitializeProcess();
+    (void)ready;
+}
+
 } // namespace
+
+char *shim_preprocess(const shim_source *source, char **log)
+{
+    initialise();
+    glslang::TShader shader(language_of(source->stage));
+    shader.setStringsWithLengthsAndNames(&source->text, nullptr, &source->path, 1);
+    shader.setPreamble(source->preamble);
+    glslang::TShader::ForbidIncluder includer;
+    std::string text;
+    if (shader.preprocess(GetDefaultResources(), 110, ENoProfile, false, false, EShMsgRelaxedErrors,
+                          &text, includer))
+        return g_strdup(text.c_str());
+    *log = g_strdup(shader.getInfoLog());
+    return nullptr;
+}
 
 GBytes *shim_compile(const shim_source *source, char **log)
 {
-    // glslang keeps its built-in symbol tables for the life of the process.
-    static const bool ready = glslang::InitializeProcess();
-    (void)ready;
-
+    initialise();
     glslang::TShader shader(language_of(source->stage));
     shader.setStringsWithLengthsAndNames(&source->text, nullptr, &source->path, 1);
     configure(shader, source);

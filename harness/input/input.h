@@ -1,6 +1,7 @@
 /* Finding and loading shader files. */
 #pragma once
 
+#include "harness/input/manifest.h"
 #include "ir/ir.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     const char *stage;                  /* NULL: from the file's name, or every stage of a binary */
     const char *language;               /* "glsl" or "hlsl", of source files; NULL: from the name */
     const char *text;                   /* if set, it stands for the contents of the file */
+    const input_manifest *manifest;     /* its names stand for paths; may be NULL */
     size_t max_file_size;
     uint32_t max_instructions, max_nesting, max_include_depth;
 } input_options;
@@ -25,10 +27,11 @@ typedef struct {
     char *entry;
     SpvExecutionModel stage;
     ir_module *module; /* with no other entry point; not yet normalised */
+    GError *error;     /* in place of `module`, where just this stage of the file is broken */
 } input_shader;
 
-/* The shaders of a GLSL, HLSL, SPIR-V or SPIR-V assembly file, in a list that owns them. Errors
- * start with the file and, where there is one, the line. */
+/* The shaders of a GLSL, HLSL, .shader_test, SPIR-V or SPIR-V assembly file, or of a name in the
+ * manifest, in a list that owns them. Errors start with the file and, if there is one, the line. */
 GPtrArray *input_load(const char *path, const input_options *options, GError **error);
 
 /* Appends to `files` a copy of `path` or, for a folder, the shader files under it, sorted. A folder

@@ -49,6 +49,8 @@ input_kind input_kind_of(const char *path)
         return (input_kind){INPUT_SPIRV, SpvExecutionModelMax};
     if (strcmp(last, "spvasm") == 0)
         return (input_kind){INPUT_SPIRV_ASSEMBLY, SpvExecutionModelMax};
+    if (strcmp(last, "shader_test") == 0)
+        return (input_kind){INPUT_SHADER_TEST, SpvExecutionModelMax};
     if (strcmp(last, "hlsl") == 0)
         return (input_kind){INPUT_HLSL, find_stage(before, true)};
     if (strcmp(last, "glsl") == 0)

@@ -8,6 +8,7 @@ typedef enum {
     INPUT_HLSL,
     INPUT_SPIRV,
     INPUT_SPIRV_ASSEMBLY,
+    INPUT_SHADER_TEST,
 } input_language;
 
 typedef struct {

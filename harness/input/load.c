@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "harness/input/binary.h"
+#include "harness/input/shader_test.h"
 #include "harness/input/source.h"
 #include "ir/spirv.h"
 
@@ -10,6 +11,7 @@ static void free_shader(gpointer data)
     input_shader *shader = data;
     g_free(shader->entry);
     ir_module_free(shader->module);
+    g_clear_error(&shader->error);
     g_free(shader);
 }
 
@@ -18,8 +20,8 @@ static bool is_source(input_kind kind)
     return kind.language == INPUT_GLSL || kind.language == INPUT_HLSL;
 }
 
-static ir_module *read_module(const char *path, input_kind kind, const input_options *options,
-                              GError **error)
+static GBytes *read_bytes(const char *path, input_kind kind, const input_options *options,
+                          GError **error)
 {
     g_autoptr(GBytes) bytes = options->text
                                   ? g_bytes_new_static(options->text, strlen(options->text))
@@ -31,6 +33,12 @@ static ir_module *read_module(const char *path, input_kind kind, const input_opt
         error_input(error, "%s: not UTF-8 text (a SPIR-V binary's name must end in .spv)", path);
         return NULL;
     }
+    return g_steal_pointer(&bytes);
+}
+
+static ir_module *read_module(const char *path, GBytes *bytes, input_kind kind,
+                              const input_options *options, GError **error)
+{
     if (is_source(kind) && kind.stage == SpvExecutionModelMax) {
         error_input(
             error,
@@ -73,18 +81,25 @@ static bool same_stage(SpvExecutionModel a, SpvExecutionModel b)
     return strcmp(ir_stage_name(a), ir_stage_name(b)) == 0;
 }
 
-GPtrArray *input_load(const char *path, const input_options *options, GError **error)
+static GPtrArray *load_file(const char *path, const input_options *options, GError **error)
 {
     input_kind kind = input_kind_of(path);
     if (options->stage && !input_parse_stage(options->stage, &kind.stage, error))
         return NULL;
     if (options->language && is_source(kind))
         kind.language = strcmp(options->language, "hlsl") == 0 ? INPUT_HLSL : INPUT_GLSL;
-    g_autoptr(ir_module) module = read_module(path, kind, options, error);
+    g_autoptr(GBytes) bytes = read_bytes(path, kind, options, error);
+    if (!bytes)
+        return NULL;
+    g_autoptr(GPtrArray) shaders = g_ptr_array_new_with_free_func(free_shader);
+    if (kind.language == INPUT_SHADER_TEST)
+        return input_read_shader_test(path, file_text(bytes), kind.stage, options, shaders, error)
+                   ? g_steal_pointer(&shaders)
+                   : NULL;
+    g_autoptr(ir_module) module = read_module(path, bytes, kind, options, error);
     if (!module)
         return NULL;
 
-    g_autoptr(GPtrArray) shaders = g_ptr_array_new_with_free_func(free_shader);
     g_autoptr(GString) present = g_string_new(NULL);
     unsigned index = 0;
     ir_foreach_global(entry, module, IR_SECTION_ENTRY_POINTS) {
@@ -93,7 +108,8 @@ GPtrArray *input_load(const char *path, const input_options *options, GError **e
         g_string_append_printf(present, "%s%s (%s)", index ? ", " : "", name, ir_stage_name(stage));
         if ((!options->entry || strcmp(options->entry, name) == 0) &&
             (!options->stage || same_stage(stage, kind.stage))) {
-            input_shader shader = {g_steal_pointer(&name), stage, isolate_entry(module, index)};
+            input_shader shader = {g_steal_pointer(&name), stage, isolate_entry(module, index),
+                                   NULL};
             g_ptr_array_add(shaders, g_memdup2(&shader, sizeof shader));
         }
         index++;
@@ -106,4 +122,46 @@ GPtrArray *input_load(const char *path, const input_options *options, GError **e
     else
         error_input(error, "%s: the module has no entry point", path);
     return NULL;
+}
+
+static bool defines(const char *const *macros, const char *macro)
+{
+    size_t length = strcspn(macro, "=");
+    for (; macros && *macros; macros++) {
+        if (strcspn(*macros, "=") == length && strncmp(*macros, macro, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* -D overrides the manifest, so that one macro can be tried across all permutations. */
+static GPtrArray *load_permutation(const manifest_shader *listed, const input_options *options,
+                                   GError **error)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (char **macro = listed->macros; *macro; macro++) {
+        if (!defines(options->macros, *macro))
+            g_strv_builder_add(words, *macro);
+    }
+    if (options->macros)
+        g_strv_builder_addv(words, (const char **)options->macros);
+    g_auto(GStrv) macros = g_strv_builder_end(words);
+    g_strv_builder_addv(words, (const char **)listed->include_folders);
+    if (options->include_folders)
+        g_strv_builder_addv(words, (const char **)options->include_folders);
+    g_auto(GStrv) folders = g_strv_builder_end(words);
+
+    input_options own = *options;
+    own.macros = (const char *const *)macros;
+    own.include_folders = (const char *const *)folders;
+    own.entry = listed->entry ? listed->entry : own.entry;
+    own.stage = listed->stage ? listed->stage : own.stage;
+    own.language = listed->language ? listed->language : own.language;
+    return load_file(listed->file, &own, error);
+}
+
+GPtrArray *input_load(const char *path, const input_options *options, GError **error)
+{
+    const manifest_shader *listed = manifest_find(options->manifest, path);
+    return listed ? load_permutation(listed, options, error) : load_file(path, options, error);
 }

@@ -21,6 +21,10 @@ typedef struct {
 /* Unoptimised SPIR-V with line information, or NULL and the log, which the caller frees. */
 GBytes *shim_compile(const shim_source *source, char **log);
 
+/* GLSL with its macros expanded, as OpenGL would, and every line where it was; or NULL and the log.
+ * The caller frees either. */
+char *shim_preprocess(const shim_source *source, char **log);
+
 /* Runs spirv-opt's passes, by their flags, then NULL. Keeps unused inputs and descriptors. Returns
  * the result, or NULL and a message, which the caller frees. */
 GBytes *shim_optimise(GBytes *binary, const char *const *flags, char **message);

@@ -68,10 +68,10 @@ static const char *include(void *data, const char *name, const char *escaped, si
     return padded ? g_string_chunk_insert(state->strings, padded) : NULL;
 }
 
-static char *make_preamble(input_kind kind, const input_options *options)
+static char *make_preamble(bool glsl_includes, const input_options *options)
 {
     GString *preamble = g_string_new(NULL);
-    if (kind.language == INPUT_GLSL)
+    if (glsl_includes)
         g_string_append(preamble, "#extension GL_GOOGLE_include_directive : enable\n");
     for (const char *const *macro = options->macros; macro && *macro; macro++) {
         int length = (int)strcspn(*macro, "=");
@@ -126,7 +126,7 @@ static ir_module *read_compiled(GBytes *binary, GError **error)
 ir_module *input_compile(const char *path, const char *text, input_kind kind,
                          const input_options *options, GError **error)
 {
-    g_autofree char *preamble = make_preamble(kind, options);
+    g_autofree char *preamble = make_preamble(kind.language == INPUT_GLSL, options);
     g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
     include_state state = {options, strings, NULL};
     g_autofree char *shown = escape_path(path);
@@ -149,4 +149,17 @@ ir_module *input_compile(const char *path, const char *text, input_kind kind,
     else
         return read_compiled(binary, error);
     return NULL;
+}
+
+char *input_preprocess(const char *path, const char *text, input_kind kind,
+                       const input_options *options, GError **error)
+{
+    g_autofree char *preamble = make_preamble(false, options);
+    g_autofree char *shown = escape_path(path);
+    shim_source source = {.path = shown, .text = text, .preamble = preamble, .stage = kind.stage};
+    g_autofree char *log = NULL;
+    char *expanded = shim_preprocess(&source, &log);
+    if (!expanded)
+        report_log(&source, log, error);
+    return expanded;
 }

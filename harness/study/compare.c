@@ -23,6 +23,10 @@ static json_t *start_row(const row_writer *writer, guint gpu, guint variant, con
 
 static void finish_row(const row_writer *writer, json_t *row)
 {
+    const manifest_shader *listed =
+        manifest_find(writer->plan->subject.input.manifest, writer->path);
+    if (listed)
+        json_object_set_new(row, "weight", json_real(listed->weight));
     g_autofree char *line = json_line(row);
     g_string_append(writer->lines, line);
     g_string_append_c(writer->lines, '\n');

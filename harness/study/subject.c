@@ -4,8 +4,12 @@
 
 #include <math.h>
 
-char *subject_find_workload(const char *path)
+char *subject_find_workload(const char *path, const input_options *options)
 {
+    const manifest_shader *listed = manifest_find(options->manifest, path);
+    if (listed && listed->workload)
+        return g_strdup(listed->workload);
+    path = listed ? listed->file : path;
     static const char *const endings[] = {".workload.json", ".workload.JSON", ".WORKLOAD.JSON"};
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
         g_autofree char *beside = g_strconcat(path, endings[i], NULL);
@@ -23,8 +27,14 @@ meter_shader *subject_prepare(const char *path, input_shader *shader,
         error_unsupported(error, "the %s stage", ir_stage_name(shader->stage));
         return NULL;
     }
+    if (shader->error) {
+        g_propagate_error(error, g_error_copy(shader->error));
+        return NULL;
+    }
+    const input_manifest *manifest = options->input.manifest;
+    const manifest_shader *listed = manifest_find(manifest, path);
     workload_options wanted = options->workload;
-    g_autofree char *beside = wanted.file ? NULL : subject_find_workload(path);
+    g_autofree char *beside = wanted.file ? NULL : subject_find_workload(path, &options->input);
     g_autoptr(workload_file) file = NULL;
     if (beside) {
         wanted.file = file = workload_file_read(beside, options->input.max_file_size, error);
@@ -33,6 +43,9 @@ meter_shader *subject_prepare(const char *path, input_shader *shader,
     }
     if (wanted.file && !workload_specialise(wanted.file, shader->module, error))
         return NULL;
+    if (listed &&
+        !workload_specialise_with(listed->constants, manifest->path, shader->module, error))
+        return NULL;
     g_autoptr(ir_module) module = input_normalise(shader->module, true, &options->input, error);
     workload *data = module ? workload_new(module, &wanted, error) : NULL;
     return data ? meter_shader_new(g_steal_pointer(&module), data, options->max_steps) : NULL;
@@ -40,12 +53,17 @@ meter_shader *subject_prepare(const char *path, input_shader *shader,
 
 GPtrArray *subject_load_one(const char *path, const input_options *options, GError **error)
 {
-    if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+    if (!manifest_find(options->manifest, path) && g_file_test(path, G_FILE_TEST_IS_DIR)) {
         error_input(error, "%s: a folder, but this command takes one shader", path);
         return NULL;
     }
     g_autoptr(GPtrArray) shaders = input_load(path, options, error);
-    if (!shaders || shaders->len == 1)
+    const input_shader *only = shaders && shaders->len == 1 ? shaders->pdata[0] : NULL;
+    if (only && only->error) {
+        g_propagate_error(error, g_error_copy(only->error));
+        return NULL;
+    }
+    if (!shaders || only)
         return g_steal_pointer(&shaders);
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < shaders->len; i++) {

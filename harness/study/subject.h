@@ -22,8 +22,9 @@ typedef struct {
 meter_shader *subject_prepare(const char *path, input_shader *shader,
                               const subject_options *options, GError **error);
 
-/* The path of the workload file beside a shader, or NULL. The caller frees it. */
-char *subject_find_workload(const char *path);
+/* The workload file that the manifest names or that is beside the shader, or NULL. The caller frees
+ * it. */
+char *subject_find_workload(const char *path, const input_options *options);
 
 /* input_load for a command that takes one shader: several entry points are an error. */
 GPtrArray *subject_load_one(const char *path, const input_options *options, GError **error);

@@ -116,7 +116,7 @@ static workload_file *copy_workload(const char *path, const subject_options *opt
 {
     if (options->workload.file)
         return workload_file_copy(options->workload.file);
-    g_autofree char *beside = subject_find_workload(path);
+    g_autofree char *beside = subject_find_workload(path, &options->input);
     return beside ? workload_file_read(beside, options->input.max_file_size, error) : NULL;
 }
 

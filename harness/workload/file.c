@@ -244,17 +244,21 @@ static bool specialise(ir_module *module, const char *key, json_t *value, GError
                                                         (const char *const *)known->pdata);
 }
 
-bool workload_specialise(const workload_file *file, ir_module *module, GError **error)
+bool workload_specialise_with(json_t *constants, const char *path, ir_module *module,
+                              GError **error)
 {
     const char *key;
     json_t *value;
-    if (!file)
-        return true;
-    json_object_foreach(file->constants, key, value) {
+    json_object_foreach(constants, key, value) {
         if (!specialise(module, key, value, error)) {
-            g_prefix_error(error, "%s: ", file->path);
+            g_prefix_error(error, "%s: ", path);
             return false;
         }
     }
     return true;
+}
+
+bool workload_specialise(const workload_file *file, ir_module *module, GError **error)
+{
+    return !file || workload_specialise_with(file->constants, file->path, module, error);
 }

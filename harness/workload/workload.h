@@ -27,6 +27,9 @@ bool workload_file_set(workload_file *file, const char *path, double value, GErr
 
 /* Gives the specialisation constants of a module that is not yet normalised the file's values. */
 bool workload_specialise(const workload_file *file, ir_module *module, GError **error);
+/* The same for a "constants" object, which may be NULL, of the file at `path`. */
+bool workload_specialise_with(json_t *constants, const char *path, ir_module *module,
+                              GError **error);
 
 typedef struct {
     const workload_file *file; /* NULL: all data is synthetic */
