@@ -2,6 +2,7 @@
 # make run       install what is missing, build, and compare the kernels on every GPU model
 # make test      install what is missing, and run the tests, plain and under ASan and UBSan
 # make corpus CORPUS=DIR [ONLY='*.spv']   check that a folder of real shaders goes through
+# make install   into PREFIX (/usr/local), under DESTDIR; make deb builds a Debian package
 # make lint      clang-format and clang-tidy; make format applies the former
 #
 # WERROR=1 makes warnings errors. SANITIZE=1 builds into build/sanitize.
@@ -49,7 +50,7 @@ objects = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
 LIBRARY_OBJECTS := $(call objects,$(filter-out $(CLI_SOURCES),$(SOURCES))) $(BUILD)/model_files.o
 MODEL_FILES := $(sort $(wildcard models/*.json models/gpus/*.json))
 
-.PHONY: all run corpus test check lint tidy format clean
+.PHONY: all install deb run corpus test check lint tidy format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -105,6 +106,22 @@ check: $(TEST_PROGRAMS) $(if $(CLI_SOURCES),$(BUILD)/wavecost)
 
 corpus: wavecost
 	@scripts/check-corpus.sh '$(CORPUS)' '$(ONLY)'
+
+PREFIX ?= /usr/local
+ROOT = $(DESTDIR)$(PREFIX)
+
+$(BUILD)/wavecost.1: $(BUILD)/wavecost scripts/man-page.sh
+	scripts/man-page.sh $< >$@
+
+install: $(BUILD)/wavecost $(BUILD)/wavecost.1
+	install -D $(BUILD)/wavecost "$(ROOT)/bin/wavecost"
+	install -D -m 644 $(BUILD)/wavecost.1 "$(ROOT)/share/man/man1/wavecost.1"
+	install -d "$(ROOT)/share/doc/wavecost" "$(ROOT)/share/wavecost"
+	cp -R README.md LICENSE docs "$(ROOT)/share/doc/wavecost"
+	cp -R kernels $(wildcard schemas) "$(ROOT)/share/wavecost"
+
+deb:
+	@scripts/debian-package.sh build
 
 lint:
 	clang-format --dry-run --Werror $(CODE)
