@@ -80,3 +80,8 @@ char *json_line(const json_t *value)
 {
     return json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(14));
 }
+
+bool json_member_is(const json_t *object, const char *key, const char *text)
+{
+    return g_str_equal(json_member_text(object, key), text);
+}

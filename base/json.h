@@ -25,6 +25,7 @@ json_t *json_text(const char *text);
 
 /* An object's member, or "" and NAN where it is absent or of another type. */
 const char *json_member_text(const json_t *object, const char *key);
+bool json_member_is(const json_t *object, const char *key, const char *text);
 double json_member_number(const json_t *object, const char *key);
 
 /* A number rounded to `places` decimals; JSON's null if it is not finite. */

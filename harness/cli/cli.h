@@ -19,6 +19,7 @@ enum {
     CLI_GPUS = 1 << 2,     /* --gpu */
     CLI_WORKERS = 1 << 3,  /* -j, --timeout */
     CLI_REPORTS = 1 << 4,  /* --json, --format */
+    CLI_ROWS = 1 << 8,     /* --format shader-db */
 };
 
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
     int (*run)(char **argv);
 } cli_command;
 
+extern const cli_command cli_gate, cli_report;
 extern const cli_command cli_compare, cli_explain, cli_opt, cli_run, cli_list;
 extern const cli_command cli_sweep;
 
@@ -39,6 +41,7 @@ typedef struct {
     char **gpu_names; /* NULL without --gpu */
     char *json_path;
     page_style style;
+    bool shader_db;
 
     /* What the fields above point into. */
     char **include_folders, **macros, *entry, *stage, *language, *workload_path, *format;
@@ -80,3 +83,7 @@ void cli_progress(size_t done, size_t total);
 /* Writes --json's file, if asked for, and the page unless the JSON went to standard output. */
 bool cli_write_reports(const cli_flags *flags, void (*write_json)(FILE *, const void *),
                        const void *json, const page *report, GError **error);
+/* The same for the rows of a comparison. */
+bool cli_write_comparison(const cli_flags *flags, const results *found, GError **error);
+/* Fails if the file at `path`, which may be NULL, is one of the operands. */
+bool cli_check_spares_operands(const cli_flags *flags, const char *path, GError **error);

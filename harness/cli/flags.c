@@ -108,7 +108,7 @@ static void add_text_flags(GArray *entries, unsigned common, cli_flags *flags)
           "FILE"}},
         {CLI_REPORTS,
          {"format", 0, 0, one, &flags->format, "The report on standard output (table)",
-          "table|markdown"}},
+          common & CLI_ROWS ? "table|markdown|shader-db" : "table|markdown"}},
         {CLI_WORKLOAD,
          {"workload", 0, 0, one, &flags->workload_path,
           "The data to run on (SHADER.workload.json, or synthetic)", "FILE"}},
@@ -207,12 +207,12 @@ static bool parse_tolerance(const char *text, double *tolerance, GError **error)
            error_input(error, "--tolerance: '%s' is not a number from 0 to 1", text);
 }
 
-static bool apply_text_flags(cli_flags *flags, GError **error)
+static bool apply_text_flags(unsigned common, cli_flags *flags, GError **error)
 {
     input_options *input = &flags->subject.input;
     SpvExecutionModel stage;
-    if (!check_choice("format", flags->format, (const char *[]){"table", "markdown", NULL},
-                      error) ||
+    const char *formats[] = {"table", "markdown", common & CLI_ROWS ? "shader-db" : NULL, NULL};
+    if (!check_choice("format", flags->format, formats, error) ||
         !check_choice("language", flags->language, (const char *[]){"glsl", "hlsl", NULL}, error) ||
         (flags->stage && !input_parse_stage(flags->stage, &stage, error)) ||
         (flags->tolerance &&
@@ -220,6 +220,7 @@ static bool apply_text_flags(cli_flags *flags, GError **error)
         (flags->json_path && !file_check_writable(flags->json_path, error)))
         return false;
     flags->style = g_strcmp0(flags->format, "markdown") == 0 ? PAGE_MARKDOWN : PAGE_TEXT;
+    flags->shader_db = g_strcmp0(flags->format, "shader-db") == 0;
     input->include_folders = (const char *const *)flags->include_folders;
     input->macros = (const char *const *)flags->macros;
     input->entry = flags->entry;
@@ -261,7 +262,7 @@ bool cli_parse(const cli_command *command, char **argv, const GOptionEntry *own,
     if (!flags->operands)
         flags->operands = g_new0(char *, 1);
     store_numbers(numbers, flags);
-    return parsed && apply_text_flags(flags, error) && cli_read_manifest(flags, error);
+    return parsed && apply_text_flags(common, flags, error) && cli_read_manifest(flags, error);
 }
 
 void cli_flags_clear(cli_flags *flags)

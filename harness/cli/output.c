@@ -1,7 +1,10 @@
 #include "base/file.h"
 #include "harness/cli/cli.h"
+#include "harness/report/compare_page.h"
+#include "harness/report/shader_db.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 void cli_complain(const char *path, const char *message)
@@ -38,5 +41,28 @@ bool cli_write_reports(const cli_flags *flags, void (*write_json)(FILE *, const 
 {
     if (flags->json_path && !file_write(flags->json_path, write_json, json, error))
         return false;
-    return g_strcmp0(flags->json_path, "-") == 0 || file_write("-", page_write, report, error);
+    if (g_strcmp0(flags->json_path, "-") == 0)
+        return true;
+    return flags->shader_db ? file_write("-", shader_db_write, json, error)
+                            : file_write("-", page_write, report, error);
+}
+
+bool cli_write_comparison(const cli_flags *flags, const results *found, GError **error)
+{
+    g_autoptr(page) report = page_new(flags->style);
+    compare_page_add(report, found);
+    return cli_write_reports(flags, results_write_json, found, report, error);
+}
+
+bool cli_check_spares_operands(const cli_flags *flags, const char *path, GError **error)
+{
+    struct stat output, input;
+    if (!path || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
+        return true;
+    for (char **operand = flags->operands; *operand; operand++) {
+        if (stat(*operand, &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            return error_input(error, "cannot write %s: it is an input", path);
+    }
+    return true;
 }

@@ -1,5 +1,6 @@
 #include "harness/report/compare_page.h"
 
+#include "harness/report/shard.h"
 #include "harness/report/summary.h"
 
 #include <math.h>
@@ -92,6 +93,8 @@ static void add_gpu_table(page *report, const results *found)
     }
     for (size_t i = 0; i < json_array_size(found->gpus); i++)
         add_gpu_row(report, json_array_get(found->gpus, i), summaries, inconclusive);
+    g_autoptr(json_t) totals = summary_json(summaries);
+    summary_page_add(report, totals);
 }
 
 /* The row of that outcome with the largest change, among shaders that are not yet `shown`. */
@@ -157,7 +160,10 @@ static void add_unsupported(page *report, const results *found)
 
 static void add_notes(page *report, const results *found, const census *totals)
 {
+    g_autofree char *shards = shard_describe(found);
     page_gap(report);
+    if (shards)
+        page_line(report, "This is only %s; 'wavecost report' merges the shards of a run.", shards);
     if (totals->branching)
         page_line(
             report,

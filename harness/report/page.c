@@ -29,6 +29,11 @@ void page_free(page *report)
     g_free(report);
 }
 
+bool page_is_markdown(const page *report)
+{
+    return report->style == PAGE_MARKDOWN;
+}
+
 char *page_printable(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);

@@ -17,6 +17,8 @@ page *page_new(page_style style);
 void page_free(page *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(page, page_free)
 
+bool page_is_markdown(const page *report);
+
 /* Starts a section, after a blank line. */
 void page_heading(page *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void page_line(page *report, const char *format, ...) G_GNUC_PRINTF(2, 3);

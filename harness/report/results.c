@@ -10,6 +10,7 @@ results *results_new(json_t *settings)
     results *found = g_new(results, 1);
     found->settings = settings;
     found->gpus = json_array();
+    found->others = json_object();
     found->rows = g_array_new(FALSE, FALSE, sizeof(result_row));
     found->strings = g_string_chunk_new(1 << 20);
     return found;
@@ -21,6 +22,7 @@ void results_free(results *found)
         return;
     json_decref(found->settings);
     json_decref(found->gpus);
+    json_decref(found->others);
     g_array_unref(found->rows);
     g_string_chunk_free(found->strings);
     g_free(found);
@@ -32,22 +34,11 @@ static const char *shared_text(results *found, const json_t *row, const char *ke
     return text ? g_string_chunk_insert_const(found->strings, text) : NULL;
 }
 
-static bool says(const json_t *row, const char *key, const char *value)
-{
-    return g_strcmp0(json_string_value(json_object_get(row, key)), value) == 0;
-}
-
-static double number(const json_t *row, const char *key)
-{
-    const json_t *value = json_object_get(row, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
 static result_outcome outcome_of(const json_t *row)
 {
-    const char *key = says(row, "status", "ok") ? "verdict" : "status";
+    const char *key = json_member_is(row, "status", "ok") ? "verdict" : "status";
     result_outcome outcome = RESULT_HELPED;
-    while (outcome < RESULT_ERROR && !says(row, key, result_outcome_name(outcome)))
+    while (outcome < RESULT_ERROR && !json_member_is(row, key, result_outcome_name(outcome)))
         outcome++;
     return outcome;
 }
@@ -59,33 +50,58 @@ const char *result_outcome_name(result_outcome outcome)
     return names[outcome];
 }
 
-void results_add_line(results *found, const char *line)
+static void add_spread(result_row *row, const json_t *samples)
 {
-    g_autoptr(json_t) json = json_loads(line, 0, NULL);
+    mean logarithms = {0};
+    for (size_t i = 0; i < json_array_size(samples); i++) {
+        double sample = json_number_value(json_array_get(samples, i));
+        if (sample > 0)
+            mean_add(&logarithms, log(sample), 1);
+    }
+    row->samples = (float)logarithms.weight;
+    row->log_error = (float)mean_error(&logarithms);
+}
+
+void results_add_row(results *found, const json_t *json, const char *line)
+{
+    bool ok = json_member_is(json, "status", "ok");
     result_row row = {
-        .json = g_string_chunk_insert(found->strings, line),
+        .json = line ? g_string_chunk_insert(found->strings, line) : NULL,
         .shader = shared_text(found, json, "shader"),
         .entry = shared_text(found, json, "entry"),
         .stage = shared_text(found, json, "stage"),
         .gpu = shared_text(found, json, "gpu"),
         .variant = shared_text(found, json, "variant"),
-        .reason =
-            shared_text(found, json, says(json, "status", "ok") ? "outputs_reason" : "reason"),
+        .reason = shared_text(found, json, ok ? "outputs_reason" : "reason"),
+        .unit = shared_text(found, json, "unit"),
         .workload = shared_text(found, json, "workload"),
-        .cost = number(json, "cost"),
-        .base_cost = number(json, "base_cost"),
-        .coverage = number(json, "coverage"),
+        .workload_checksum = shared_text(found, json, "workload_checksum"),
+        .cost = json_member_number(json, "cost"),
+        .base_cost = json_member_number(json, "base_cost"),
+        .coverage = json_member_number(json, "coverage"),
+        .weight = json_member_number(json, "weight") >= 0 ? json_member_number(json, "weight") : 1,
+        .instructions = (float)json_member_number(json, "instructions"),
+        .registers = (float)json_member_number(json, "registers"),
+        .spills = (float)json_member_number(json, "spills"),
+        .occupancy = (float)json_member_number(json, "occupancy"),
         .outcome = outcome_of(json),
-        .differs = says(json, "outputs", "differ"),
-        .unchecked = says(json, "outputs", "unchecked"),
-        .has_branch = number(json, "branches") > 0,
+        .differs = json_member_is(json, "outputs", "differ"),
+        .unchecked = json_member_is(json, "outputs", "unchecked"),
+        .has_branch = json_member_number(json, "branches") > 0,
     };
+    add_spread(&row, json_object_get(json, "samples"));
     g_array_append_val(found->rows, row);
+}
+
+void results_add_line(results *found, const char *line)
+{
+    g_autoptr(json_t) json = json_loads(line, 0, NULL);
+    results_add_row(found, json, line);
 }
 
 bool results_is_base(const results *found, const result_row *row)
 {
-    return says(found->settings, "base", row->variant);
+    return json_member_is(found->settings, "base", row->variant);
 }
 
 bool result_same_shader(const result_row *a, const result_row *b)
@@ -93,9 +109,43 @@ bool result_same_shader(const result_row *a, const result_row *b)
     return a->shader == b->shader && a->entry == b->entry && a->stage == b->stage;
 }
 
+guint result_hash(gconstpointer row)
+{
+    const result_row *key = row;
+    const char *parts[] = {key->shader, key->entry, key->stage, key->gpu, key->variant};
+    guint hash = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        hash = hash * 1000003 + g_direct_hash(parts[i]);
+    return hash;
+}
+
+gboolean result_equal(gconstpointer a, gconstpointer b)
+{
+    const result_row *first = a, *second = b;
+    return result_same_shader(first, second) && first->gpu == second->gpu &&
+           first->variant == second->variant;
+}
+
+char *result_plain_name(const char *shader)
+{
+    g_auto(GStrv) parts = g_strsplit(shader, "/", -1);
+    g_autofree char **kept = g_new0(char *, g_strv_length(parts) + 1);
+    size_t count = 0;
+    for (char **part = parts; *part; part++) {
+        if (strcmp(*part, "..") == 0 && count && strcmp(kept[count - 1], "..") != 0)
+            kept[--count] = NULL;
+        else if (**part && strcmp(*part, ".") != 0)
+            kept[count++] = *part;
+    }
+    g_autofree char *joined = g_strjoinv("/", kept);
+    return g_strconcat(shader[0] == '/' ? "/" : "", joined, NULL);
+}
+
 static void write_member(FILE *stream, const char *key, const json_t *value)
 {
-    fprintf(stream, ",\n  \"%s\": ", key);
+    g_autoptr(json_t) name = json_string(key);
+    g_autofree char *quoted = json_line(name);
+    fprintf(stream, ",\n  %s: ", quoted);
     if (!json_array_size(value)) {
         g_autofree char *line = json_line(value);
         fputs(line, stream);
@@ -113,12 +163,21 @@ static void write_start(FILE *stream)
     fprintf(stream, "{\n  \"format\": \"%s\", \"version\": %d", RESULTS_FORMAT, RESULTS_VERSION);
 }
 
+static void write_members(FILE *stream, const json_t *object)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach((json_t *)object, key, value)
+        write_member(stream, key, value);
+}
+
 void results_write_json(FILE *stream, const void *found)
 {
     const results *all = found;
     write_start(stream);
     write_member(stream, "settings", all->settings);
     write_member(stream, "gpus", all->gpus);
+    write_members(stream, all->others);
     fputs(",\n  \"results\": [", stream);
     for (guint i = 0; i < all->rows->len; i++)
         fprintf(stream, "%s\n    %s", i ? "," : "", results_row(all, i)->json);
@@ -132,9 +191,6 @@ void results_write_json(FILE *stream, const void *found)
 void results_write_object(FILE *stream, const void *object)
 {
     write_start(stream);
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)object, key, value)
-        write_member(stream, key, value);
+    write_members(stream, object);
     fputs("\n}\n", stream);
 }

@@ -1,5 +1,5 @@
 /* The rows of a comparison (docs/results.md). A large corpus has a million, so each is held as its
- * JSON text, with the fields that summaries need beside it. */
+ * JSON text, with the fields that summaries and gates need beside it. */
 #pragma once
 
 #include "base/json.h"
@@ -22,13 +22,18 @@ typedef enum {
 /* Its verdict or, for the last two, its status. */
 const char *result_outcome_name(result_outcome outcome);
 
-/* Its strings are shared: equal ones are the same pointer. Absent ones are NULL. */
+/* Its strings are shared: equal ones are the same pointer. Absent ones are NULL, and absent numbers
+ * are NAN. */
 typedef struct {
     const char *json;
     const char *shader, *entry, *stage, *gpu, *variant;
     const char *reason; /* of the status or, in an ok row, of the outputs */
-    const char *workload;
+    const char *unit, *workload, *workload_checksum;
     double cost, base_cost, coverage;
+    double weight; /* 1 unless a manifest says otherwise */
+    float instructions, registers, spills, occupancy;
+    /* For a timing: the standard error of the logarithm of its cost, from so many samples. */
+    float log_error, samples;
     result_outcome outcome;
     bool differs, unchecked;
     bool has_branch;
@@ -37,7 +42,8 @@ typedef struct {
 typedef struct {
     json_t *settings; /* what must match for two results to be comparable */
     json_t *gpus;
-    GArray *rows; /* result_row, by shader, then GPU, then variant */
+    json_t *others; /* the file's other members */
+    GArray *rows;   /* result_row, by shader, then GPU, then variant */
     GStringChunk *strings;
 } results;
 
@@ -48,6 +54,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(results, results_free)
 
 /* Adds a row from its JSON text. */
 void results_add_line(results *found, const char *line);
+/* The same for one that is already parsed. Without `line`, the results cannot be written. */
+void results_add_row(results *found, const json_t *json, const char *line);
 
 static inline const result_row *results_row(const results *found, guint index)
 {
@@ -62,6 +70,13 @@ static inline bool result_is_ok(const result_row *row)
 bool results_is_base(const results *found, const result_row *row);
 /* Whether two rows are about the same entry point of the same file. */
 bool result_same_shader(const result_row *a, const result_row *b);
+/* For a GHashTable of the rows of one `results`, by shader, entry, stage, GPU and variant. */
+guint result_hash(gconstpointer row);
+gboolean result_equal(gconstpointer a, gconstpointer b);
+
+/* A shader's name without "./", "//" or "a/..", so that ways to spell a path agree. The caller
+ * frees it. */
+char *result_plain_name(const char *shader);
 
 /* For file_write. `found` is a `results`. */
 void results_write_json(FILE *stream, const void *found);

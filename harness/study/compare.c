@@ -113,6 +113,8 @@ static void compare_on_gpu(const row_writer *writer, meter_shader *shader, guint
         json_object_set_new(row, "unit", json_string(gpu->kind->unit));
         add_reading(row, &readings[i], &readings[0]);
         json_object_set_new(row, "workload", json_string(shader->data->origin));
+        if (shader->data->checksum)
+            json_object_set_new(row, "workload_checksum", json_string(shader->data->checksum));
         json_object_set_new(row, "coverage", json_rounded(coverage, 4));
         json_object_set_new(row, "branches",
                             json_integer(subject_branch_count(readings[i].module->module)));
@@ -166,9 +168,19 @@ static json_t *describe_settings(const compare_plan *plan)
 {
     const workload_options *data = &plan->subject.workload;
     const pass_variant *base = plan->variants->pdata[0];
-    return json_pack("{s:o, s:I, s:o}", "base", json_text(base->name), "seed",
-                     (json_int_t)data->seed, "invocations",
-                     data->invocations ? json_integer((json_int_t)data->invocations) : json_null());
+    json_t *settings =
+        json_pack("{s:o, s:I, s:o}", "base", json_text(base->name), "seed", (json_int_t)data->seed,
+                  "invocations",
+                  data->invocations ? json_integer((json_int_t)data->invocations) : json_null());
+    if (data->file) {
+        g_autofree char *checksum = workload_file_checksum(data->file);
+        json_object_set_new(settings, "workload", json_string(checksum));
+    }
+    json_t *macros = json_array();
+    for (const char *const *macro = plan->subject.input.macros; macro && *macro; macro++)
+        json_array_append_new(macros, json_text(*macro));
+    json_object_set_new(settings, "macros", macros);
+    return settings;
 }
 
 results *compare_run(const compare_plan *plan, GError **error)

@@ -45,6 +45,7 @@ void workload_free(workload *data)
         g_array_unref(data->draws[i].inputs);
     }
     g_free(data->draws);
+    g_free(data->checksum);
     g_free(data);
 }
 
@@ -315,6 +316,7 @@ workload *workload_new(const ir_module *module, const workload_options *options,
     g_autoptr(workload_reflection) reflection = workload_reflect(module, options->seed, error);
     g_autoptr(workload) data = g_new0(workload, 1);
     data->stage = stage;
+    data->checksum = options->file ? workload_file_checksum(options->file) : NULL;
     builder build = {.reflection = reflection, .data = data, .all_given = options->file != NULL};
     if (!reflection || !choose_size(&build, options, error))
         return NULL;

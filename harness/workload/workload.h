@@ -25,6 +25,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(workload_file, workload_file_free)
  * is an option of a pattern that is. On failure the file is as it was. */
 bool workload_file_set(workload_file *file, const char *path, double value, GError **error);
 
+/* Tells workload files apart by what they say and by the contents of the files that they name, but
+ * not by their layout or description. The caller frees it. */
+char *workload_file_checksum(const workload_file *file);
+
 /* Gives the specialisation constants of a module that is not yet normalised the file's values. */
 bool workload_specialise(const workload_file *file, ir_module *module, GError **error);
 /* The same for a "constants" object, which may be NULL, of the file at `path`. */
@@ -108,6 +112,7 @@ typedef struct {
     workload_draw *draws;
     /* "synthetic", "file" (the file sets every input that is read) or "mixed". */
     const char *origin;
+    char *checksum; /* of its file, or NULL */
 } workload;
 
 /* For a normalised module. Each input is seeded by `seed` and its own name, or else its binding. */

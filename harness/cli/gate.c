@@ -1,0 +1,84 @@
+#include "harness/study/gate.h"
+#include "base/file.h"
+#include "harness/cli/cli.h"
+#include "harness/report/gate_page.h"
+#include "harness/report/stored.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Leaves `percent` as it is without the flag. */
+static bool parse_percent(const char *flag, const char *text, double *percent, GError **error)
+{
+    if (!text)
+        return true;
+    char *end;
+    *percent = g_ascii_strtod(text, &end);
+    if (end != text && (!*end || strcmp(end, "%") == 0) && *percent >= 0 && isfinite(*percent))
+        return true;
+    return error_input(error, "--%s: '%s' is not a percentage of 0 or more", flag, text);
+}
+
+static json_t *judge_files(const cli_flags *flags, gate_options *options, GError **error)
+{
+    if (g_strv_length(flags->operands) != 2) {
+        error_input(error, "usage: wavecost gate %s [OPTION...]", cli_gate.operands);
+        return NULL;
+    }
+    options->baseline_path = flags->operands[0];
+    options->latest_path = flags->operands[1];
+    g_autoptr(results) baseline =
+        stored_read_comparison(options->baseline_path, STORED_FIGURES, error);
+    g_autoptr(results) latest =
+        baseline ? stored_read_comparison(options->latest_path, STORED_FIGURES, error) : NULL;
+    return latest ? gate_run(baseline, latest, options, error) : NULL;
+}
+
+static bool write_markdown(const char *path, const json_t *judged, GError **error)
+{
+    g_autoptr(page) report = page_new(PAGE_MARKDOWN);
+    gate_page_add(report, judged);
+    return file_write(path, page_write, report, error);
+}
+
+static int run(char **argv)
+{
+    g_autofree char *cost = NULL;
+    g_autofree char *instructions = NULL;
+    g_autofree char *registers = NULL;
+    g_autofree char *markdown = NULL;
+    const GOptionEntry own[] = {
+        {"threshold", 0, 0, G_OPTION_ARG_FILENAME, &cost,
+         "Fail if a row's cost is worse by more than this (1)", "PCT"},
+        {"instructions-threshold", 0, 0, G_OPTION_ARG_FILENAME, &instructions,
+         "The same for its instructions (no limit)", "PCT"},
+        {"registers-threshold", 0, 0, G_OPTION_ARG_FILENAME, &registers,
+         "The same for its registers (no limit)", "PCT"},
+        {"markdown", 0, 0, G_OPTION_ARG_FILENAME, &markdown,
+         "Also write the summary as Markdown, for a pull request", "FILE"},
+        {0},
+    };
+    g_autoptr(GError) error = NULL;
+    g_auto(cli_flags) flags = {0};
+    gate_options options = {.cost = 1, .instructions = NAN, .registers = NAN};
+    if (!cli_parse(&cli_gate, argv, own, CLI_REPORTS, &flags, &error) ||
+        !parse_percent(own[0].long_name, cost, &options.cost, &error) ||
+        !parse_percent(own[1].long_name, instructions, &options.instructions, &error) ||
+        !parse_percent(own[2].long_name, registers, &options.registers, &error) ||
+        !cli_check_spares_operands(&flags, flags.json_path, &error) ||
+        !cli_check_spares_operands(&flags, markdown, &error))
+        return cli_fail(NULL, error);
+    g_autoptr(json_t) judged = judge_files(&flags, &options, &error);
+    if (!judged)
+        return cli_fail(NULL, error);
+    g_autoptr(page) report = page_new(flags.style);
+    gate_page_add(report, judged);
+    if ((markdown && !write_markdown(markdown, judged, &error)) ||
+        !cli_write_reports(&flags, results_write_object, judged, report, &error))
+        return cli_fail(NULL, error);
+    bool passed = json_is_true(json_object_get(json_object_get(judged, "gate"), "passed"));
+    return passed ? CLI_DONE : CLI_REGRESSION;
+}
+
+const cli_command cli_gate = {"gate", "OLD NEW", "Fail if the results in NEW are worse than in OLD",
+                              run};

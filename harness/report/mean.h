@@ -1,0 +1,24 @@
+/* Means with confidence intervals, from Student's t distribution. */
+#pragma once
+
+#include "base/json.h"
+
+/* A running weighted mean. All zero is empty. */
+typedef struct {
+    double weight, weight_squared, value, squares;
+} mean;
+
+void mean_add(mean *running, double value, double weight);
+/* The number of equally weighted values that would be as precise (Kish's effective size). */
+double mean_count(const mean *running);
+/* The standard error; NAN with fewer than two values. */
+double mean_error(const mean *running);
+/* Half the width of the 95% confidence interval; likewise. */
+double mean_margin(const mean *running);
+
+/* The t that |T| stays below with that probability. The degrees of freedom are rounded down, which
+ * errs on the wide side. */
+double mean_t_quantile(double probability, double freedom);
+
+/* [low, high] to three decimals, or JSON's null unless both are finite. */
+json_t *mean_interval_json(double low, double high);

@@ -1,0 +1,36 @@
+#include "base/file.h"
+#include "harness/workload/file.h"
+
+/* Replaces each name of a data file with a checksum of its contents. */
+static void digest_named_files(const workload_file *file, json_t *value)
+{
+    size_t index;
+    const char *key;
+    json_t *item;
+    json_array_foreach(value, index, item)
+        digest_named_files(file, item);
+    json_object_foreach(value, key, item) {
+        digest_named_files(file, item);
+        if (!json_is_string(item) || !(g_str_equal(key, "file") || g_str_equal(key, "png")))
+            continue;
+        const char *name = json_string_value(item);
+        g_autofree char *folder = g_path_get_dirname(file->path);
+        g_autofree char *path =
+            g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
+        g_autoptr(GBytes) bytes = file_read(path, file->size_limit, NULL);
+        g_autofree char *sum = bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_MD5, bytes) : NULL;
+        json_string_set(item, sum ? sum : "");
+    }
+}
+
+char *workload_file_checksum(const workload_file *file)
+{
+    static const char *const ignored[] = {"format", "version", "description", "$schema"};
+    g_autoptr(json_t) root = json_deep_copy(file->root);
+    for (size_t i = 0; i < G_N_ELEMENTS(ignored); i++)
+        json_object_del(root, ignored[i]);
+    digest_named_files(file, json_object_get(root, "inputs"));
+    g_autofree char *text = json_dumps(root, JSON_COMPACT | JSON_SORT_KEYS);
+    g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_MD5, text, -1);
+    return g_strndup(sum, 12);
+}
