@@ -46,6 +46,10 @@ static inline ir_wave_counts *ir_profile_block(const ir_profile *profile, uint32
 /* The share of the reachable blocks that ran. */
 double ir_profile_coverage(const ir_profile *profile, const ir_cfg *cfg);
 
+/* A guess that needs no run. A loop makes 8 trips. Half the waves run both sides of an if that may
+ * diverge, and the rest go either way alike. */
+ir_profile *ir_profile_guess(const ir_function *function);
+
 /* What if, of the waves of one width that reach this if, the share `divergent` ran both sides, and
  * of the others the share `taken` ran the true side? The blocks inside keep their proportions; in
  * a side that never ran, each is taken to run once. */

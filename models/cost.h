@@ -57,3 +57,7 @@ typedef struct {
 /* The profile's counts may be fractional. Of `only_true`, `only_false`, `both` and `entered`, any
  * consistent set is priced, so that a what-if needs no new run. */
 cost_estimate cost_price(const cost_program *program, const ir_profile *profile);
+
+/* The cycles that one wave's run of a block takes from all units together. A short side that the
+ * back end never jumps over counts in its header. The block may be that of a clone. */
+double cost_block_cycles(const cost_program *program, const ir_block *block);

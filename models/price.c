@@ -65,3 +65,12 @@ cost_estimate cost_price(const cost_program *program, const ir_profile *profile)
     }
     return estimate;
 }
+
+double cost_block_cycles(const cost_program *program, const ir_block *block)
+{
+    const ir_node *node = ir_cfg_node(program->shader->cfg, block);
+    double cycles = 0;
+    for (int unit = 0; node && unit < COST_UNIT_COUNT; unit++)
+        cycles += program->blocks[node->index].paid[PAID_ENTERED].of[unit];
+    return cycles;
+}

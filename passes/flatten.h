@@ -31,13 +31,21 @@ bool flatten_with_policy(ir_module *module, const pass_target *target,
 
 /* The policy of limits (flatten_limit.c). */
 
+typedef enum {
+    FLATTEN_BY_LIMIT,
+    FLATTEN_BY_COST,
+    FLATTEN_BY_PROFILE,
+} flatten_judge;
+
 typedef struct {
     int32_t limit;
     int32_t uniform_limit; /* PASS_UNSET: as `limit` */
     int32_t expensive, indirect, loads, discard;
-    int32_t textures; /* PASS_UNSET: only without a limit */
-    int32_t keep;     /* IR_USES_ bits */
-    int32_t moves;    /* flatten an if that only moves values, even against its hint */
+    int32_t textures;        /* PASS_UNSET: only without a limit */
+    int32_t keep;            /* IR_USES_ bits */
+    int32_t moves;           /* flatten an if that only moves values, even against its hint */
+    int32_t policy;          /* a flatten_judge */
+    const char *at, *except; /* lists of ids, or NULL */
 } flatten_options;
 
 #define FLATTEN_OPTIONS_DEFAULT                                                                    \
@@ -46,12 +54,43 @@ typedef struct {
         .loads = true, .discard = true, .textures = PASS_UNSET                                     \
     }
 
+/* Whether the options and its hint let a candidate go. */
+bool flatten_allows(const flatten_options *options, const flatten_candidate *candidate);
+/* By the limits alone: it spares `except`, and ignores `at` and `policy`. */
 bool flatten(ir_module *module, const flatten_options *options, const pass_target *target);
 extern const pass_info flatten_pass;
 
-/* The policy of one decision (flatten_branch.c). */
+/* The policies that ask a model (flatten_advised.c). */
+
+/* An if is known to an adviser by its merge block's label id, which flattening the others keeps. */
+struct flatten_adviser {
+    /* Adds to `chosen` the ifs to flatten, as GUINT_TO_POINTER. */
+    bool (*choose)(void *data, const ir_module *module, const pass_target *target,
+                   const flatten_options *options, GHashTable *chosen, GError **error);
+    void *data;
+};
+
+/* The ifs that an adviser has a say in, innermost first: a flatten_choice for each. */
+typedef struct {
+    uint32_t merge;
+    bool uniform;
+} flatten_choice;
+GArray *flatten_list_choices(const ir_module *module, const pass_target *target,
+                             const flatten_options *options);
+/* Flattens or collapses those that are chosen, and marks the others DontFlatten, so that a driver
+ * does not decide again. Returns whether it changed the module. */
+bool flatten_chosen(ir_module *module, const pass_target *target, const flatten_options *options,
+                    GHashTable *chosen);
+
+/* The policy of single decisions (flatten_branch.c). */
 
 /* Flattens every copy of one branch whatever its hint, with the ifs inside it, and sets `inner` to
  * the number of those. If any copy cannot go, returns why, for the caller to free; the module is
  * then fit only to be freed. */
 char *flatten_branch(ir_module *module, uint32_t branch_id, uint32_t *inner);
+/* Flattens `at` like that, and marks `except` DontFlatten. An id that is absent or cannot be
+ * flattened is an error, after which the module is fit only to be freed. */
+bool flatten_force(ir_module *module, const flatten_options *options, bool *changed,
+                   GError **error);
+/* Replaces the hint of the if that `header` heads, and returns whether it was another. */
+bool flatten_set_hint(ir_block *header, SpvSelectionControlMask hint);

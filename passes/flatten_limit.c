@@ -4,9 +4,14 @@
 /* Mesa's list leaves out the square root. */
 #define EXPENSIVE (((1u << IR_USES_COUNT) - 1) & ~IR_USES_SQRT)
 
-static bool within_limit(const flatten_candidate *candidate, void *data)
+static bool is_excepted(const flatten_options *options, const flatten_candidate *candidate)
 {
-    const flatten_options *options = data;
+    g_autoptr(GHashTable) ids = options->except ? pass_ids_new(options->except) : NULL;
+    return ids && g_hash_table_contains(ids, GUINT_TO_POINTER(candidate->branch_id));
+}
+
+bool flatten_allows(const flatten_options *options, const flatten_candidate *candidate)
+{
     int32_t limit = candidate->uniform && options->uniform_limit != PASS_UNSET
                         ? options->uniform_limit
                         : options->limit;
@@ -17,7 +22,7 @@ static bool within_limit(const flatten_candidate *candidate, void *data)
     uint32_t kept = options->keep | (options->expensive ? 0 : EXPENSIVE);
 
     if (candidate->shape.control & SpvSelectionControlDontFlattenMask) {
-        if (!options->moves)
+        if (!options->moves || is_excepted(options, candidate))
             return false;
         limit = 0;
         allowed &= ~SPECULATE_INDIRECT;
@@ -31,16 +36,50 @@ static bool within_limit(const flatten_candidate *candidate, void *data)
     return limit ? candidate->tally.count <= (uint32_t)limit : !candidate->tally.arithmetic;
 }
 
+static bool within_limit(const flatten_candidate *candidate, void *options)
+{
+    return flatten_allows(options, candidate);
+}
+
 bool flatten(ir_module *module, const flatten_options *options, const pass_target *target)
 {
     flatten_policy policy = {.accept = within_limit, .data = (void *)options};
     return flatten_with_policy(module, target, &policy);
 }
 
-static bool run(ir_module *module, const pass_step *step, const pass_target *target)
+static bool follow_advice(ir_module *module, const pass_step *step, const pass_target *target,
+                          bool *changed, GError **error)
 {
-    return flatten(module, step->options, target);
+    const flatten_adviser *adviser = target->adviser;
+    if (!adviser)
+        return error_input(error, "this policy needs a model of the GPU; name one with "
+                                  "--policy-model");
+    flatten_options options = *(const flatten_options *)step->options;
+    if (!pass_step_sets(step, "limit"))
+        options.limit = PASS_UNLIMITED;
+    g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
+    if (!adviser->choose(adviser->data, module, target, &options, chosen, error))
+        return false;
+    *changed |= flatten_chosen(module, target, &options, chosen);
+    return true;
 }
+
+static bool try_run(ir_module *module, const pass_step *step, const pass_target *target,
+                    bool *changed, GError **error)
+{
+    const flatten_options *options = step->options;
+    if (!flatten_force(module, options, changed, error))
+        return false;
+    guint forcing = (options->at != NULL) + (options->except != NULL);
+    if (forcing && forcing == g_strv_length(step->settings))
+        return true;
+    if (options->policy != FLATTEN_BY_LIMIT)
+        return follow_advice(module, step, target, changed, error);
+    *changed |= flatten(module, options, target);
+    return true;
+}
+
+static const char *const policy_names[] = {"limit", "cost", "profile", NULL};
 
 #define OPTION(name, kind, field, ...)                                                             \
     {                                                                                              \
@@ -59,6 +98,10 @@ static const pass_option option_table[] = {
     OPTION("discard", SWITCH, discard, "turn discards into one conditional discard (yes)"),
     OPTION("textures", SWITCH, textures, "flatten texture samples (only with limit=all)"),
     OPTION("moves", SWITCH, moves, "flatten an if that only moves values, against its hint (no)"),
+    OPTION("policy", CHOICE, policy,
+           "decide by limit, by the GPU's model, or by that and a run (limit)", policy_names),
+    OPTION("at", IDS, at, "flatten these branches; with no other option, only these"),
+    OPTION("except", IDS, except, "keep these branches, and mark them DontFlatten"),
     {0},
 };
 
@@ -68,5 +111,5 @@ const pass_info flatten_pass = {
     .options = option_table,
     .defaults = &(const flatten_options)FLATTEN_OPTIONS_DEFAULT,
     .options_size = sizeof(flatten_options),
-    .run = run,
+    .try_run = try_run,
 };

@@ -45,6 +45,7 @@ static flatten_options options_of_call(const pass_step *step, const char *call, 
     own.discard &= user->discard;
     own.moves &= user->moves;
     own.keep = user->keep;
+    own.except = user->except;
     return own;
 }
 
@@ -63,6 +64,15 @@ static bool run(ir_module *module, const pass_step *step, const pass_target *tar
     return progress;
 }
 
+static bool try_run(ir_module *module, const pass_step *step, const pass_target *target,
+                    bool *changed, GError **error)
+{
+    if (!flatten_force(module, step->options, changed, error))
+        return false;
+    *changed |= run(module, step, target);
+    return true;
+}
+
 static const pass_option option_table[] = {
     {"version", PASS_OPTION_CHOICE, offsetof(mesa_options, version), "the Mesa release (26.1)",
      pass_mesa_versions},
@@ -77,5 +87,5 @@ const pass_info mesa_pass = {
     .defaults = &(const mesa_options){.version = PASS_MESA_26_1},
     .options_size = sizeof(mesa_options),
     .needs_gpu = true,
-    .run = run,
+    .try_run = try_run,
 };

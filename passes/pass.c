@@ -42,6 +42,28 @@ static bool parse_limit(const char *text, int32_t *limit, GError **error)
     return true;
 }
 
+static bool parse_ids(const char *text, const char **list, GError **error)
+{
+    if (*list)
+        return error_input(error, "it is given twice; join the ids with +");
+    g_auto(GStrv) ids = g_strsplit(text, "+", -1);
+    for (char **id = ids; *id; id++) {
+        if (!g_ascii_string_to_unsigned(g_strstrip(*id), 10, 1, G_MAXINT32, NULL, NULL))
+            return error_input(error, "'%s' is not a branch id; 'wavecost explain' lists them",
+                               *id);
+    }
+    *list = text;
+    return true;
+}
+
+GHashTable *pass_ids_new(const char *list)
+{
+    GHashTable *ids = g_hash_table_new(NULL, NULL);
+    for (const char *at = list; at; at = strchr(at, '+') ? strchr(at, '+') + 1 : NULL)
+        g_hash_table_add(ids, GUINT_TO_POINTER(g_ascii_strtoull(at, NULL, 10)));
+    return ids;
+}
+
 static bool parse_value(const pass_option *option, const char *text, void *options, GError **error)
 {
     int32_t *value = (int32_t *)((char *)options + option->offset);
@@ -52,6 +74,8 @@ static bool parse_value(const pass_option *option, const char *text, void *optio
         return parse_choice(option->choices, text, value, error);
     case PASS_OPTION_SET:
         return parse_set(option->choices, text, value, error);
+    case PASS_OPTION_IDS:
+        return parse_ids(text, (const char **)((char *)options + option->offset), error);
     default:
         return parse_limit(text, value, error);
     }
@@ -86,12 +110,23 @@ bool pass_apply_settings(const pass_info *pass, char *const *settings, void *opt
             return error_input(error, "option '%s' needs a value: %s=%s", option->name,
                                option->name, syntax);
         }
-        if (!parse_value(option, parts[1], options, error)) {
+        const char *value = option->kind == PASS_OPTION_IDS ? strchr(*settings, '=') + 1 : parts[1];
+        if (!parse_value(option, value, options, error)) {
             g_prefix_error(error, "option '%s': ", option->name);
             return false;
         }
     }
     return true;
+}
+
+bool pass_step_sets(const pass_step *step, const char *option)
+{
+    for (char **setting = step->settings; *setting; setting++) {
+        g_autofree char *name = g_strndup(*setting, strcspn(*setting, "="));
+        if (g_ascii_strcasecmp(g_strstrip(name), option) == 0)
+            return true;
+    }
+    return false;
 }
 
 char *pass_option_syntax(const pass_option *option)
@@ -103,6 +138,8 @@ char *pass_option_syntax(const pass_option *option)
         return g_strjoinv("|", (char **)option->choices);
     case PASS_OPTION_SET:
         return g_strdup("NAME+NAME");
+    case PASS_OPTION_IDS:
+        return g_strdup("ID+ID");
     default:
         return g_strdup("N|all");
     }

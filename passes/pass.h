@@ -12,6 +12,8 @@ typedef enum {
 /* "22.3", "26.1", then NULL. */
 extern const char *const pass_mesa_versions[PASS_MESA_VERSIONS + 1];
 
+typedef struct flatten_adviser flatten_adviser;
+
 /* What passes may know about the GPU. All zero is a scalar GPU with no Mesa driver. */
 typedef struct {
     /* How the driver counts instructions: a vector operation as one, and more for some IR_USES_
@@ -20,17 +22,19 @@ typedef struct {
     uint8_t extra_count[IR_USES_COUNT];
     /* The driver's calls of peephole select, as flatten's options; the main one first. */
     const char *const *mesa_calls[PASS_MESA_VERSIONS];
+    const flatten_adviser *adviser; /* a model of it to ask, or NULL */
 } pass_target;
 
 #define PASS_UNLIMITED INT32_MAX
 #define PASS_UNSET (-1)
 
-/* Every option is stored as an int32_t. */
+/* Every option is stored as an int32_t, but for a list of ids. */
 typedef enum {
     PASS_OPTION_SWITCH, /* yes or no */
     PASS_OPTION_LIMIT,  /* a count, or all: PASS_UNLIMITED */
     PASS_OPTION_CHOICE, /* one of `choices`: its index */
     PASS_OPTION_SET,    /* several of `choices`, joined by +: a bit for each */
+    PASS_OPTION_IDS,    /* branch ids joined by +: a const char * into the setting */
 } pass_option_kind;
 
 typedef struct {
@@ -60,6 +64,9 @@ struct pass_info {
     bool needs_gpu;
     /* Changes a normalised module, and returns whether it did. */
     bool (*run)(ir_module *module, const pass_step *step, const pass_target *target);
+    /* In place of `run`, for a pass that can fail. It sets `changed` to true or leaves it. */
+    bool (*try_run)(ir_module *module, const pass_step *step, const pass_target *target,
+                    bool *changed, GError **error);
 };
 
 /* Then NULL. */
@@ -68,5 +75,9 @@ extern const pass_info *const pass_list[];
 /* Applies settings such as "limit=8" to the pass's options struct. */
 bool pass_apply_settings(const pass_info *pass, char *const *settings, void *options,
                          GError **error);
+/* Whether a setting of the step names that option. */
+bool pass_step_sets(const pass_step *step, const char *option);
+/* A list of ids, or NULL, as a set of GUINT_TO_POINTER. */
+GHashTable *pass_ids_new(const char *list);
 /* The values that an option takes, for help: "yes|no". The caller frees it. */
 char *pass_option_syntax(const pass_option *option);

@@ -6,13 +6,25 @@
 typedef struct {
     char *name;    /* as it was written */
     GArray *steps; /* pass_step; none for "none" */
+    int source;    /* the outside source that it starts from, or -1 for the shader itself */
 } pass_variant;
 
 pass_variant *variant_parse(const char *text, GError **error);
+/* The same, but it may start with one of `sources`, which ends in NULL: "after,mesa". */
+pass_variant *variant_parse_from(const char *text, const char *const *sources, GError **error);
 void variant_free(pass_variant *variant);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(pass_variant, variant_free)
 
 /* Whether a pass of it has no meaning without a GPU. */
 bool variant_needs_gpu(const pass_variant *variant);
-/* Runs it on a normalised module. If it returns false, the module is as it was. */
+/* Whether a pass of it asks a model, and so needs pass_target.adviser. */
+bool variant_asks_model(const pass_variant *variant);
+/* Whether it does that with a run of the workload. */
+bool variant_needs_profile(const pass_variant *variant);
+
+/* Runs its passes on a normalised module. If `changed` comes back false, the module is as it was.
+ * After an error it is fit only to be freed. */
+bool variant_try(const pass_variant *variant, ir_module *module, const pass_target *target,
+                 bool *changed, GError **error);
+/* For a variant that cannot fail, as it names no branch and asks no model. Returns `changed`. */
 bool variant_apply(const pass_variant *variant, ir_module *module, const pass_target *target);

@@ -14,12 +14,13 @@ enum {
 
 /* The sets of common flags that a command takes. */
 enum {
-    CLI_SOURCES = 1 << 0,  /* -I, -D, --entry, --stage and the limits on input */
-    CLI_WORKLOAD = 1 << 1, /* --workload, --invocations, --seed and the limits on running */
-    CLI_GPUS = 1 << 2,     /* --gpu */
-    CLI_WORKERS = 1 << 3,  /* -j, --timeout */
-    CLI_REPORTS = 1 << 4,  /* --json, --format */
-    CLI_ROWS = 1 << 8,     /* --format shader-db */
+    CLI_SOURCES = 1 << 0,   /* -I, -D, --entry, --stage and the limits on input */
+    CLI_WORKLOAD = 1 << 1,  /* --workload, --invocations, --seed and the limits on running */
+    CLI_GPUS = 1 << 2,      /* --gpu */
+    CLI_WORKERS = 1 << 3,   /* -j, --timeout */
+    CLI_REPORTS = 1 << 4,   /* --json, --format */
+    CLI_ROWS = 1 << 8,      /* --format shader-db */
+    CLI_POLICIES = 1 << 12, /* --policy-model, --profile-seed */
 };
 
 typedef struct {
@@ -45,7 +46,8 @@ typedef struct {
 
     /* What the fields above point into. */
     char **include_folders, **macros, *entry, *stage, *language, *workload_path, *format;
-    char *tolerance;
+    char *tolerance, *policy_model;
+    GPtrArray *policy_models;
     workload_file *workload;
     char *manifest_path;
     input_manifest *manifest;
@@ -70,6 +72,9 @@ GPtrArray *cli_one_gpu(const cli_flags *flags, const pass_variant *variant, GErr
 
 /* --base and --variant, either of which may be NULL: the base, then each other variant once. */
 GPtrArray *cli_parse_variants(const char *base, char **others, GError **error);
+/* The same, then each outside source that none of those starts from. */
+GPtrArray *cli_parse_variants_from(const char *base, char **others, const char *const *sources,
+                                   GError **error);
 /* Prints a line for each shader's errors and changed outputs, and returns the exit status. */
 int cli_report_problems(const results *found);
 

@@ -22,6 +22,7 @@ enum {
     TIMEOUT,
     INVOCATIONS,
     SEED,
+    PROFILE_SEED,
     FILE_SIZE,
     INSTRUCTIONS,
     NESTING,
@@ -44,6 +45,9 @@ static void list_numbers(number_flag *numbers)
                          G_MAXINT64, NULL},
         [SEED] = {CLI_WORKLOAD, "seed", 0, "Seed of the synthetic data (0)", 0, 0, G_MAXINT64,
                   NULL},
+        [PROFILE_SEED] = {CLI_POLICIES, "profile-seed", 0,
+                          "Seed of the data that policy=profile decides on (as --seed)", 0, 0,
+                          G_MAXINT64, NULL},
         [FILE_SIZE] = {CLI_SOURCES, "max-file-size", 0, "Limit: MiB in a file",
                        usual.input.max_file_size / MIB, 1, 2047, NULL},
         [INSTRUCTIONS] = {CLI_SOURCES, "max-instructions", 0, "Limit: instructions once inlined",
@@ -89,6 +93,8 @@ static void store_numbers(const number_flag *numbers, cli_flags *flags)
                      .max_invocations = numbers[MAX_INVOCATIONS].value,
                      .max_bytes = numbers[MEMORY].value * MIB},
         .max_steps = numbers[STEPS].value,
+        .has_profile_seed = numbers[PROFILE_SEED].text != NULL,
+        .profile_seed = numbers[PROFILE_SEED].value,
         .tolerance = SUBJECT_OPTIONS_DEFAULT.tolerance,
     };
 }
@@ -118,6 +124,9 @@ static void add_text_flags(GArray *entries, unsigned common, cli_flags *flags)
         {CLI_SOURCES,
          {"manifest", 0, 0, one, &flags->manifest_path,
           "Named permutations of shaders; all of them, unless operands name some", "FILE"}},
+        {CLI_POLICIES,
+         {"policy-model", 0, 0, one, &flags->policy_model,
+          "The model that policy=cost and policy=profile ask (each GPU's own)", "NAME|FILE"}},
         {CLI_SOURCES,
          {"include", 'I', 0, many, &flags->include_folders, "Look for included files here too",
           "DIR"}},
@@ -207,6 +216,19 @@ static bool parse_tolerance(const char *text, double *tolerance, GError **error)
            error_input(error, "--tolerance: '%s' is not a number from 0 to 1", text);
 }
 
+static bool select_policy_model(cli_flags *flags, GError **error)
+{
+    flags->policy_models = model_select(flags->policy_model, error);
+    if (!flags->policy_models) {
+        g_prefix_error(error, "--policy-model: ");
+        return false;
+    }
+    flags->subject.policy_model = flags->policy_models->pdata[0];
+    return flags->policy_models->len == 1 ||
+           error_input(error, "--policy-model names %u models, but takes one",
+                       flags->policy_models->len);
+}
+
 static bool apply_text_flags(unsigned common, cli_flags *flags, GError **error)
 {
     input_options *input = &flags->subject.input;
@@ -217,6 +239,7 @@ static bool apply_text_flags(unsigned common, cli_flags *flags, GError **error)
         (flags->stage && !input_parse_stage(flags->stage, &stage, error)) ||
         (flags->tolerance &&
          !parse_tolerance(flags->tolerance, &flags->subject.tolerance, error)) ||
+        (flags->policy_model && !select_policy_model(flags, error)) ||
         (flags->json_path && !file_check_writable(flags->json_path, error)))
         return false;
     flags->style = g_strcmp0(flags->format, "markdown") == 0 ? PAGE_MARKDOWN : PAGE_TEXT;
@@ -257,11 +280,11 @@ bool cli_parse(const cli_command *command, char **argv, const GOptionEntry *own,
     }
     bool parsed =
         parse_words(command, argv, entries, flags, error) && parse_numbers(numbers, error);
-    for (int i = 0; i < NUMBER_COUNT; i++)
-        g_free(numbers[i].text);
     if (!flags->operands)
         flags->operands = g_new0(char *, 1);
     store_numbers(numbers, flags);
+    for (int i = 0; i < NUMBER_COUNT; i++)
+        g_free(numbers[i].text);
     return parsed && apply_text_flags(common, flags, error) && cli_read_manifest(flags, error);
 }
 
@@ -280,5 +303,7 @@ void cli_flags_clear(cli_flags *flags)
     g_free(flags->manifest_path);
     g_clear_pointer(&flags->manifest, manifest_free);
     g_free(flags->tolerance);
+    g_free(flags->policy_model);
+    g_clear_pointer(&flags->policy_models, g_ptr_array_unref);
     g_clear_pointer(&flags->workload, workload_file_free);
 }

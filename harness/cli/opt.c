@@ -1,28 +1,20 @@
 #include "base/file.h"
 #include "harness/cli/cli.h"
 #include "harness/input/kind.h"
-#include "harness/input/normalise.h"
 #include "ir/spirv.h"
 
 #include <string.h>
 
 static GBytes *transform(const char *path, const pass_variant *variant, const GPtrArray *gpus,
-                         const input_options *options, GError **error)
+                         const subject_options *options, GError **error)
 {
-    g_autoptr(GPtrArray) sources = subject_load_one(path, options, error);
+    g_autoptr(GPtrArray) sources = subject_load_one(path, &options->input, error);
     if (!sources)
         return NULL;
-    const input_shader *source = sources->pdata[0];
-    const manifest_shader *listed = manifest_find(options->manifest, path);
-    if (listed && !workload_specialise_with(listed->constants, options->manifest->path,
-                                            source->module, error))
-        return NULL;
-    g_autoptr(ir_module) module = input_normalise(source->module, false, options, error);
+    g_autoptr(ir_module) module = subject_transform(
+        path, sources->pdata[0], variant, gpus->len ? gpus->pdata[0] : NULL, options, error);
     if (!module)
         return NULL;
-    pass_target target =
-        gpus->len ? meter_gpu_target(gpus->pdata[0], source->stage) : (pass_target){0};
-    variant_apply(variant, module, &target);
     g_autoptr(GBytes) binary = ir_module_write(module);
     if (spirv_validate(binary, error))
         return g_steal_pointer(&binary);
@@ -51,7 +43,8 @@ static int run(char **argv)
     };
     g_autoptr(GError) error = NULL;
     g_auto(cli_flags) flags = {0};
-    if (!cli_parse(&cli_opt, argv, own, CLI_SOURCES | CLI_GPUS, &flags, &error))
+    if (!cli_parse(&cli_opt, argv, own, CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_POLICIES,
+                   &flags, &error))
         return cli_fail(NULL, error);
     const char *path = cli_one_operand(&cli_opt, &flags, &error);
     g_autoptr(pass_variant) variant = path ? variant_parse(passes ? passes : "none", &error) : NULL;
@@ -62,7 +55,7 @@ static int run(char **argv)
         cli_complain(NULL, "say where to write the module: -o FILE.spv");
         return CLI_BAD_INPUT;
     }
-    g_autoptr(GBytes) binary = transform(path, variant, gpus, &flags.subject.input, &error);
+    g_autoptr(GBytes) binary = transform(path, variant, gpus, &flags.subject, &error);
     if (!binary)
         return cli_fail(path, error);
     return write_module(output, binary, &error) ? CLI_DONE : cli_fail(NULL, error);

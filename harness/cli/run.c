@@ -82,7 +82,8 @@ static int run(char **argv)
     };
     g_autoptr(GError) error = NULL;
     g_auto(cli_flags) flags = {0};
-    if (!cli_parse(&cli_run, argv, own, CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_REPORTS, &flags,
+    if (!cli_parse(&cli_run, argv, own,
+                   CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_REPORTS | CLI_POLICIES, &flags,
                    &error))
         return cli_fail(NULL, error);
     const char *path = cli_one_operand(&cli_run, &flags, &error);

@@ -1,20 +1,53 @@
 #include "harness/cli/cli.h"
 
-GPtrArray *cli_parse_variants(const char *base, char **others, GError **error)
+static bool add_variant(GPtrArray *variants, const char *text, const char *const *sources,
+                        GError **error)
+{
+    for (guint i = 0; i < variants->len; i++) {
+        if (g_str_equal(((const pass_variant *)variants->pdata[i])->name, text))
+            return true;
+    }
+    pass_variant *variant = variant_parse_from(text, sources, error);
+    if (variant)
+        g_ptr_array_add(variants, variant);
+    return variant != NULL;
+}
+
+static bool uses_source(const GPtrArray *variants, int source)
+{
+    for (guint i = 0; i < variants->len; i++) {
+        if (((const pass_variant *)variants->pdata[i])->source == source)
+            return true;
+    }
+    return false;
+}
+
+GPtrArray *cli_parse_variants_from(const char *base, char **others, const char *const *sources,
+                                   GError **error)
 {
     static const char *const usual[] = {"mesa", "flatten:limit=all", NULL};
-    const char *const *next = others ? (const char *const *)others : usual;
     g_autoptr(GPtrArray) variants = g_ptr_array_new_with_free_func((GDestroyNotify)variant_free);
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (const char *text = base ? base : "none"; text; text = *next++) {
-        if (!g_hash_table_add(seen, (gpointer)text))
-            continue;
-        pass_variant *variant = variant_parse(text, error);
-        if (!variant)
+    if (!add_variant(variants, base ?: "none", sources, error))
+        return NULL;
+    for (char **text = others; text && *text; text++) {
+        if (!add_variant(variants, *text, sources, error))
             return NULL;
-        g_ptr_array_add(variants, variant);
+    }
+    for (int i = 0; sources[i]; i++) {
+        if (!uses_source(variants, i) && !add_variant(variants, sources[i], sources, error))
+            return NULL;
+    }
+    bool asked = others || variants->len > 1;
+    for (const char *const *text = usual; !asked && *text; text++) {
+        if (!add_variant(variants, *text, sources, error))
+            return NULL;
     }
     return g_steal_pointer(&variants);
+}
+
+GPtrArray *cli_parse_variants(const char *base, char **others, GError **error)
+{
+    return cli_parse_variants_from(base, others, (const char *[]){NULL}, error);
 }
 
 int cli_report_problems(const results *found)
@@ -23,7 +56,7 @@ int cli_report_problems(const results *found)
     g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < found->rows->len; i++) {
         const result_row *row = results_row(found, i);
-        if (row->outcome != RESULT_ERROR && !row->differs)
+        if (row->outcome != RESULT_ERROR && (!row->differs || row->change_allowed))
             continue;
         g_autofree char *message =
             row->differs

@@ -41,17 +41,17 @@ static bool is_nameless(const ir_inst *file)
     return file->op == SpvOpString && !ir_literal(file, 0) && !file->uses;
 }
 
-void input_number_branches(ir_module *module, const GArray *tags)
+void input_number_branches(ir_module *module, const GArray *tags, GArray *known)
 {
-    g_autofree uint32_t *ids = g_new0(uint32_t, tags->len + 1);
-    uint32_t count = 0;
+    uint32_t *ids = (uint32_t *)g_array_set_size(known, tags->len + 1)->data;
+    uint32_t *count = &ids[tags->len];
     ir_foreach_function(function, module) {
         ir_foreach_block(block, function) {
             ir_foreach_inst(inst, block) {
                 uint32_t tag = inst->location.column - FIRST_TAG;
                 bool tagged = tag < tags->len;
                 if (is_choice(inst)) {
-                    inst->branch_id = tagged && ids[tag] ? ids[tag] : ++count;
+                    inst->branch_id = tagged && ids[tag] ? ids[tag] : ++*count;
                     if (tagged)
                         ids[tag] = inst->branch_id;
                 }

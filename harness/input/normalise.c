@@ -182,8 +182,8 @@ static void add_passes(GStrvBuilder *passes, const char *const *flags)
     g_strv_builder_addv(passes, (const char **)flags);
 }
 
-ir_module *input_normalise(const ir_module *source, bool fix_constants,
-                           const input_options *options, GError **error)
+static ir_module *normalise(const ir_module *source, bool fix_constants, GArray *ids,
+                            const input_options *options, GError **error)
 {
     if (!check_limits(source, options, error))
         return NULL;
@@ -216,11 +216,32 @@ ir_module *input_normalise(const ir_module *source, bool fix_constants,
 
     ir_function_tidy(ir_entry_function(module));
     initialise_tables(ir_entry_function(module));
-    input_number_branches(module, tags);
+    input_number_branches(module, tags, ids);
     g_autoptr(GBytes) binary = ir_module_write(module);
     g_autoptr(GError) invalid = NULL;
     if (spirv_validate(binary, &invalid))
         return g_steal_pointer(&module);
     error_unsupported(error, "cannot be normalised: %s", invalid->message);
     return NULL;
+}
+
+ir_module *input_normalise(const ir_module *source, bool fix_constants,
+                           const input_options *options, GError **error)
+{
+    g_autoptr(GArray) ids = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+    return normalise(source, fix_constants, ids, options, error);
+}
+
+ir_module *input_normalise_like(const ir_module *source, const ir_module *twin,
+                                const input_options *options, GError **error)
+{
+    g_autoptr(GArray) ids = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+    if (input_has_constants(source))
+        ir_module_free(normalise(twin, true, ids, options, NULL));
+    return normalise(source, false, ids, options, error);
+}
+
+bool input_has_constants(const ir_module *module)
+{
+    return take_census(module).constants;
 }

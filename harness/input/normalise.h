@@ -9,6 +9,12 @@
  * The result is valid. `source` has one entry point. */
 ir_module *input_normalise(const ir_module *source, bool fix_constants,
                            const input_options *options, GError **error);
+/* The same without fixing constants, but each branch has the id that it gets when they are fixed in
+ * `twin`, a clone of `source` that may have other defaults. */
+ir_module *input_normalise_like(const ir_module *source, const ir_module *twin,
+                                const input_options *options, GError **error);
+/* Whether it has specialisation constants. */
+bool input_has_constants(const ir_module *module);
 
 /* Its steps. */
 
@@ -20,5 +26,6 @@ void input_lower_breaks(ir_function *function);
 
 /* Branches carry a number through SPIRV-Tools in their source column, which inlining copies. */
 GArray *input_tag_branches(ir_module *module);
-/* Restores the columns and sets each branch_id, counting from 1 in block order. */
-void input_number_branches(ir_module *module, const GArray *tags);
+/* Restores the columns and sets each branch_id, counting from 1 in block order. `known` starts
+ * as an empty array of uint32_t; passed again, it gives the same branches the same ids. */
+void input_number_branches(ir_module *module, const GArray *tags, GArray *known);

@@ -65,7 +65,10 @@ static void add_gpu_row(page *report, const json_t *gpu, const GArray *summaries
         page_cell(report, "%u", totals->outcomes[RESULT_HURT]);
         if (inconclusive)
             page_cell(report, "%u", totals->outcomes[RESULT_INCONCLUSIVE]);
-        page_cell_change(report, summary_delta_pct(totals));
+        if (totals->headroom)
+            page_cell(report, "headroom %+.2f%%", summary_delta_pct(totals));
+        else
+            page_cell_change(report, summary_delta_pct(totals));
     }
 }
 
@@ -132,7 +135,7 @@ static void add_extremes(page *report, const results *found, bool per_shader)
             }
             started = true;
             g_ptr_array_add(shown, (gpointer)row);
-            page_cell(report, outcome == RESULT_HELPED ? "win" : "loss");
+            page_cell(report, outcome == RESULT_HURT ? "loss" : row->headroom ? "headroom" : "win");
             page_cell_change(report, 100 * (row->cost / row->base_cost - 1));
             bool named = row->entry && strcmp(row->entry, "main") != 0;
             page_cell(report, "%s%s%s", row->shader, named ? ":" : "", named ? row->entry : "");
@@ -170,6 +173,12 @@ static void add_notes(page *report, const results *found, const census *totals)
             "Data: synthetic for %u of %u; it reached %.0f%% of the blocks of the %u that branch.",
             totals->synthetic, totals->ok, 100 * totals->coverage / totals->branching,
             totals->branching);
+    bool headroom = false;
+    for (guint i = 0; i < found->rows->len; i++)
+        headroom |= results_row(found, i)->headroom;
+    if (headroom)
+        page_line(report, "Headroom, not proof: the model that chose these branches also judged "
+                          "them. Check on a device.");
     if (totals->differ)
         page_line(report, "Outputs CHANGED in %u of the shaders.", totals->differ);
     if (totals->unchecked)

@@ -88,6 +88,8 @@ void results_add_row(results *found, const json_t *json, const char *line)
         .differs = json_member_is(json, "outputs", "differ"),
         .unchecked = json_member_is(json, "outputs", "unchecked"),
         .has_branch = json_member_number(json, "branches") > 0,
+        .headroom = json_is_true(json_object_get(json, "headroom")),
+        .change_allowed = json_is_true(json_object_get(json, "change_allowed")),
     };
     add_spread(&row, json_object_get(json, "samples"));
     g_array_append_val(found->rows, row);

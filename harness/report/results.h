@@ -36,7 +36,9 @@ typedef struct {
     float log_error, samples;
     result_outcome outcome;
     bool differs, unchecked;
+    bool change_allowed; /* it differs, as the user meant it to */
     bool has_branch;
+    bool headroom; /* judged by the model that chose it */
 } result_row;
 
 typedef struct {

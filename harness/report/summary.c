@@ -44,6 +44,7 @@ GArray *summary_compute(const results *found)
         if (results_is_base(found, row))
             continue;
         summary *totals = summary_find(summaries, row, &position);
+        totals->headroom |= row->headroom;
         totals->differ += row->differs;
         totals->unchecked += row->unchecked;
         if (result_is_ok(row))
@@ -86,6 +87,8 @@ json_t *summary_json(const GArray *summaries)
         json_object_set_new(row, "differ", json_integer(totals->differ));
         json_object_set_new(row, "unchecked", json_integer(totals->unchecked));
         json_object_update_new(row, describe_figures(totals));
+        if (totals->headroom)
+            json_object_set_new(row, "headroom", json_true());
         json_array_append_new(rows, row);
     }
     return rows;

@@ -14,6 +14,7 @@ typedef struct {
     double affected_before, affected_after; /* in the shaders that are not unchanged */
     mean log_ratio;
     mean affected_pct;
+    bool headroom;
 } summary;
 
 /* A summary for each GPU and each variant but the base, in the order of their first rows. */

@@ -70,7 +70,24 @@ static void add_reading(json_t *row, const meter_reading *reading, const meter_r
     json_object_set_new(row, "outputs", json_string(meter_outputs_name(reading->check.outputs)));
     if (reading->check.outputs != METER_OUTPUTS_EQUAL)
         json_object_set_new(row, "outputs_reason", json_text(reading->check.reason));
+    if (reading->tolerance > 0 && reading->check.outputs != METER_OUTPUTS_UNCHECKED)
+        json_object_set_new(row, "largest_error", json_rounded(reading->check.largest_error, 9));
     json_object_update(row, reading->details);
+}
+
+/* A gain that the deciding model judges itself is headroom: it assumes that the model is right. */
+static void add_policy(json_t *row, const compare_plan *plan, const meter_gpu *gpu)
+{
+    const gpu_model *model = subject_policy_model(&plan->subject, gpu);
+    bool same = gpu->kind == &meter_model_kind &&
+                g_str_equal(model_checksum(model), model_checksum(gpu->model));
+    json_object_set_new(row, "policy_model", json_text(model_name(model)));
+    json_object_set_new(row, "headroom", json_boolean(same));
+}
+
+static bool is_exact(const pass_variant *variant)
+{
+    return variant->source < 0;
 }
 
 /* Readings for the variants that could be made, and an error for the others. */
@@ -80,6 +97,8 @@ static void take_readings(const compare_plan *plan, meter_shader *shader, meter_
     g_autofree meter_reading *made = g_new0(meter_reading, plan->variants->len);
     size_t count = 0;
     for (guint i = 0; i < plan->variants->len; i++) {
+        if (!is_exact(plan->variants->pdata[0]) || !is_exact(plan->variants->pdata[i]))
+            readings[i].tolerance = plan->subject.tolerance;
         readings[i].module =
             subject_variant(shader, plan->variants->pdata[i], gpu, &readings[i].error);
         if (readings[i].module)
@@ -112,6 +131,10 @@ static void compare_on_gpu(const row_writer *writer, meter_shader *shader, guint
         json_t *row = start_row(writer, index, i, "ok");
         json_object_set_new(row, "unit", json_string(gpu->kind->unit));
         add_reading(row, &readings[i], &readings[0]);
+        if (readings[i].check.outputs == METER_OUTPUTS_DIFFER && plan->subject.allow_output_change)
+            json_object_set_new(row, "change_allowed", json_true());
+        if (variant_asks_model(plan->variants->pdata[i]))
+            add_policy(row, plan, gpu);
         json_object_set_new(row, "workload", json_string(shader->data->origin));
         if (shader->data->checksum)
             json_object_set_new(row, "workload_checksum", json_string(shader->data->checksum));
@@ -180,6 +203,9 @@ static json_t *describe_settings(const compare_plan *plan)
     for (const char *const *macro = plan->subject.input.macros; macro && *macro; macro++)
         json_array_append_new(macros, json_text(*macro));
     json_object_set_new(settings, "macros", macros);
+    if (plan->subject.has_profile_seed)
+        json_object_set_new(settings, "profile_seed",
+                            json_integer((json_int_t)plan->subject.profile_seed));
     return settings;
 }
 

@@ -1,6 +1,8 @@
 #include "harness/study/subject.h"
 
 #include "harness/input/normalise.h"
+#include "harness/study/guide.h"
+#include "harness/workload/adapt.h"
 
 #include <math.h>
 
@@ -19,6 +21,135 @@ char *subject_find_workload(const char *path, const input_options *options)
     return NULL;
 }
 
+/* A module that variants start from. */
+typedef struct {
+    meter_module *entry; /* NULL with an error */
+    GError *error;
+    meter_origin origin;
+    workload *own_data, *own_training; /* each NULL where another serves */
+    char *incomparable;
+    guide *advice;
+} starting_point;
+
+/* For meter_shader.study. */
+typedef struct {
+    subject_options options;
+    guint count;
+    starting_point starts[]; /* the shader itself, then each outside source */
+} subject;
+
+static void free_subject(gpointer data)
+{
+    subject *state = data;
+    for (starting_point *start = state->starts; start < state->starts + state->count; start++) {
+        g_clear_error(&start->error);
+        guide_free(start->advice);
+        workload_free(start->own_data);
+        workload_free(start->own_training);
+        g_free(start->incomparable);
+    }
+    g_free(state);
+}
+
+/* Reads the workload file beside `path` into `wanted`, unless --workload has named one. */
+static bool read_beside(const char *path, const subject_options *options, workload_options *wanted,
+                        workload_file **file, GError **error)
+{
+    g_autofree char *beside =
+        options->workload.file ? NULL : subject_find_workload(path, &options->input);
+    if (!beside)
+        return true;
+    wanted->file = *file = workload_file_read(beside, options->input.max_file_size, error);
+    return *file != NULL;
+}
+
+/* Sets the defaults of specialisation constants from the manifest, if it lists `path`. */
+static bool specialise_listed(const char *path, const input_options *options, ir_module *module,
+                              GError **error)
+{
+    const manifest_shader *listed = manifest_find(options->manifest, path);
+    return !listed ||
+           workload_specialise_with(listed->constants, options->manifest->path, module, error);
+}
+
+static workload_options for_training(const workload_options *wanted, const subject_options *options)
+{
+    workload_options training = *wanted;
+    training.seed = options->has_profile_seed ? options->profile_seed : wanted->seed;
+    return training;
+}
+
+static bool adapt_data(const meter_shader *shader, const ir_module *module,
+                       const workload_options *wanted, starting_point *start, GError **error)
+{
+    const subject *state = shader->study;
+    const ir_module *base = shader->original->module;
+    const workload *training = state->starts[0].own_training;
+    if (workload_serves(base, module))
+        return true;
+    start->own_data =
+        workload_adapt(base, shader->data, module, wanted, &start->incomparable, error);
+    if (!start->own_data || !training)
+        return start->own_data != NULL;
+    workload_options other = for_training(wanted, &state->options);
+    g_autofree char *reason = NULL;
+    start->own_training = workload_adapt(base, training, module, &other, &reason, error);
+    return start->own_training != NULL;
+}
+
+static bool start_outside(meter_shader *shader, guint index, const char *path,
+                          const input_shader *source, workload_options wanted, GError **error)
+{
+    subject *state = shader->study;
+    const subject_options *options = &state->options;
+    starting_point *start = &state->starts[1 + index];
+    g_autofree char *from = NULL;
+    g_autoptr(workload_file) file = NULL;
+    g_autoptr(ir_module) loaded =
+        outside_load(options->outside, index, path, source, &options->input, &from, error);
+    /* A tool's input has its constants set already, and the tool may have dropped their names. */
+    if (!loaded || (from && !(workload_specialise(wanted.file, loaded, error) &&
+                              specialise_listed(path, &options->input, loaded, error) &&
+                              read_beside(from, options, &wanted, &file, error))))
+        return false;
+    g_autoptr(ir_module) module = input_normalise(loaded, true, &options->input, error);
+    if (!module || !adapt_data(shader, module, &wanted, start, error))
+        return false;
+    start->origin = (meter_origin){start->own_data ?: shader->data, start->incomparable};
+    start->entry = meter_shader_add_from(shader, g_steal_pointer(&module), &start->origin);
+    start->advice = guide_new(
+        start->own_training ?: state->starts[0].own_training ?: start->origin.data,
+        options->max_steps);
+    return true;
+}
+
+static bool add_starts(meter_shader *shader, const char *path, const input_shader *source,
+                       const workload_options *wanted, const subject_options *options,
+                       GError **error)
+{
+    const char *const *names = options->outside ? outside_names(options->outside) : NULL;
+    guint count = 1 + (names ? g_strv_length((char **)names) : 0);
+    subject *state = shader->study = g_malloc0(sizeof *state + count * sizeof *state->starts);
+    shader->free_study = free_subject;
+    state->options = *options;
+    state->count = count;
+    starting_point *own = &state->starts[0];
+    own->entry = shader->original;
+    workload_options training = for_training(wanted, options);
+    if (training.seed != wanted->seed) {
+        own->own_training = workload_new(own->entry->module, &training, error);
+        if (!own->own_training)
+            return false;
+    }
+    own->advice = guide_new(own->own_training ?: shader->data, options->max_steps);
+    for (guint i = 0; names && names[i]; i++) {
+        GError **failure = &state->starts[1 + i].error;
+        if (!start_outside(shader, i, path, source, *wanted, failure))
+            g_prefix_error(failure, "variant '%s': ", names[i]);
+    }
+    return true;
+}
+
 meter_shader *subject_prepare(const char *path, input_shader *shader,
                               const subject_options *options, GError **error)
 {
@@ -31,24 +162,20 @@ meter_shader *subject_prepare(const char *path, input_shader *shader,
         g_propagate_error(error, g_error_copy(shader->error));
         return NULL;
     }
-    const input_manifest *manifest = options->input.manifest;
-    const manifest_shader *listed = manifest_find(manifest, path);
     workload_options wanted = options->workload;
-    g_autofree char *beside = wanted.file ? NULL : subject_find_workload(path, &options->input);
     g_autoptr(workload_file) file = NULL;
-    if (beside) {
-        wanted.file = file = workload_file_read(beside, options->input.max_file_size, error);
-        if (!file)
-            return NULL;
-    }
-    if (wanted.file && !workload_specialise(wanted.file, shader->module, error))
-        return NULL;
-    if (listed &&
-        !workload_specialise_with(listed->constants, manifest->path, shader->module, error))
+    if (!read_beside(path, options, &wanted, &file, error) ||
+        !workload_specialise(wanted.file, shader->module, error) ||
+        !specialise_listed(path, &options->input, shader->module, error))
         return NULL;
     g_autoptr(ir_module) module = input_normalise(shader->module, true, &options->input, error);
     workload *data = module ? workload_new(module, &wanted, error) : NULL;
-    return data ? meter_shader_new(g_steal_pointer(&module), data, options->max_steps) : NULL;
+    if (!data)
+        return NULL;
+    g_autoptr(meter_shader) prepared =
+        meter_shader_new(g_steal_pointer(&module), data, options->max_steps);
+    return add_starts(prepared, path, shader, &wanted, options, error) ? g_steal_pointer(&prepared)
+                                                                       : NULL;
 }
 
 GPtrArray *subject_load_one(const char *path, const input_options *options, GError **error)
@@ -75,21 +202,87 @@ GPtrArray *subject_load_one(const char *path, const input_options *options, GErr
     return NULL;
 }
 
+const gpu_model *subject_policy_model(const subject_options *options, const meter_gpu *gpu)
+{
+    return options->policy_model ?: gpu ? gpu->model : NULL;
+}
+
+static bool run_passes(const pass_variant *variant, ir_module *module, const meter_gpu *gpu,
+                       const subject_options *options, guide *advice, bool *changed, GError **error)
+{
+    pass_target target = gpu ? meter_gpu_target(gpu, ir_entry_stage(module)) : (pass_target){0};
+    const gpu_model *model = subject_policy_model(options, gpu);
+    target.adviser = model ? guide_adviser(advice, model) : NULL;
+    return variant_try(variant, module, &target, changed, error);
+}
+
 meter_module *subject_variant(meter_shader *shader, const pass_variant *variant,
                               const meter_gpu *gpu, GError **error)
 {
-    const ir_module *original = shader->original->module;
-    if (!variant->steps->len)
-        return shader->original;
-    pass_target target = gpu ? meter_gpu_target(gpu, ir_entry_stage(original)) : (pass_target){0};
-    g_autoptr(ir_module) module = ir_module_clone(original);
-    if (!variant_apply(variant, module, &target))
-        return shader->original;
-    meter_module *entry = meter_shader_add(shader, g_steal_pointer(&module));
+    const subject *state = shader->study;
+    const starting_point *start = &state->starts[1 + variant->source];
+    if (start->error)
+        g_propagate_error(error, g_error_copy(start->error));
+    if (start->error || !variant->steps->len)
+        return start->entry;
+    g_autoptr(ir_module) module = ir_module_clone(start->entry->module);
+    bool changed;
+    if (!run_passes(variant, module, gpu, &state->options, start->advice, &changed, error))
+        return NULL;
+    if (!changed)
+        return start->entry;
+    meter_module *entry =
+        meter_shader_add_from(shader, g_steal_pointer(&module), start->entry->origin);
     if (!entry->invalid)
         return entry;
     error_internal(error, "variant '%s' made %s", variant->name, entry->invalid->message);
     return NULL;
+}
+
+typedef struct {
+    const char *path;
+    const workload_file *file;
+    const input_options *input;
+} constant_values;
+
+static ir_module *fix_constants(const ir_module *module, void *data, GError **error)
+{
+    const constant_values *values = data;
+    g_autoptr(ir_module) copy = ir_module_clone(module);
+    /* A constant that nothing reads is gone by now; the file was checked against the source. */
+    workload_specialise(values->file, copy, NULL);
+    specialise_listed(values->path, values->input, copy, NULL);
+    return input_normalise(copy, true, values->input, error);
+}
+
+ir_module *subject_transform(const char *path, const input_shader *shader,
+                             const pass_variant *variant, const meter_gpu *gpu,
+                             const subject_options *options, GError **error)
+{
+    workload_options wanted = for_training(&options->workload, options);
+    bool open = input_has_constants(shader->module), runs = variant_needs_profile(variant);
+    g_autoptr(workload_file) file = NULL;
+    if (!specialise_listed(path, &options->input, shader->module, error))
+        return NULL;
+    g_autoptr(ir_module) twin = ir_module_clone(shader->module);
+    if ((open || runs) && !(read_beside(path, options, &wanted, &file, error) &&
+                            workload_specialise(wanted.file, twin, error) &&
+                            specialise_listed(path, &options->input, twin, error)))
+        return NULL;
+    g_autoptr(ir_module) fixed = runs ? input_normalise(twin, true, &options->input, error) : NULL;
+    g_autoptr(workload) data = fixed ? workload_new(fixed, &wanted, error) : NULL;
+    if (runs && !data)
+        return NULL;
+    g_autoptr(guide) advice = guide_new(data, options->max_steps);
+    constant_values values = {path, wanted.file, &options->input};
+    if (open)
+        guide_set_finish(advice, fix_constants, &values);
+    g_autoptr(ir_module) module =
+        input_normalise_like(shader->module, twin, &options->input, error);
+    bool changed;
+    return module && run_passes(variant, module, gpu, options, advice, &changed, error)
+               ? g_steal_pointer(&module)
+               : NULL;
 }
 
 double subject_coverage(meter_shader *shader, uint32_t subgroup_size)

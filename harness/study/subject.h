@@ -3,6 +3,7 @@
 
 #include "harness/input/input.h"
 #include "harness/meters/meter.h"
+#include "harness/study/outside.h"
 #include "passes/variant.h"
 
 typedef struct {
@@ -10,6 +11,12 @@ typedef struct {
     workload_options workload; /* without a file, each shader takes the one beside it, if any */
     uint64_t max_steps;
     double tolerance; /* for outputs that need not match bit for bit */
+    bool allow_output_change;
+    const outside_sources *outside; /* what variants may start from, or NULL */
+    const gpu_model *policy_model;  /* the model that policies ask; NULL: each GPU's own */
+    /* If set, flatten:policy=profile sees the workload under `profile_seed` instead. */
+    bool has_profile_seed;
+    uint64_t profile_seed;
 } subject_options;
 
 #define SUBJECT_OPTIONS_DEFAULT                                                                    \
@@ -33,6 +40,14 @@ GPtrArray *subject_load_one(const char *path, const input_options *options, GErr
  * needs none. An invalid one is an error. */
 meter_module *subject_variant(meter_shader *shader, const pass_variant *variant,
                               const meter_gpu *gpu, GError **error);
+
+/* The same as a module to ship: its specialisation constants stay open, though branch ids and
+ * policies go by their values. It makes a workload only if a policy needs one. */
+ir_module *subject_transform(const char *path, const input_shader *shader,
+                             const pass_variant *variant, const meter_gpu *gpu,
+                             const subject_options *options, GError **error);
+/* The model that policies ask for that GPU, or NULL. */
+const gpu_model *subject_policy_model(const subject_options *options, const meter_gpu *gpu);
 
 /* The share of the shader's blocks that its workload reaches; NAN if it cannot be simulated. */
 double subject_coverage(meter_shader *shader, uint32_t subgroup_size);

@@ -1,0 +1,267 @@
+/* A shader costs what its busiest unit does, at the occupancy that its registers allow, so no if
+ * can be judged by itself. This is a local search that prices the whole shader for each move:
+ *
+ *   keep all -> change each if in turn -> flatten all, if that is better -> change each in turn
+ *
+ * To bound the number of prices, a large shader's ifs are sorted by the work that flattening would
+ * waste, and neighbours in that order change together.
+ */
+#include "harness/study/guide.h"
+
+#include "harness/study/trial.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Groups of ifs: as many as fit this budget of instructions to price in a sweep, within limits. */
+#define SWEEP_INSTRUCTIONS 100000
+#define FEWEST_GROUPS 8
+#define MOST_GROUPS 64
+#define LATER_SWEEPS 2
+
+/* A guess may be wrong about which unit is the busiest, so the others count a little too. */
+#define GUESSED_SLACK_WEIGHT 0.1
+/* With a run, they only break ties; so does the guess, for ifs that the run never reached. */
+#define TIE_WEIGHT 1e-4
+#define LEAST_GAIN 1e-9
+
+struct guide {
+    trial_cache *cache;
+    guide_finish *finish;
+    void *finish_data;
+    const gpu_model *model;
+    flatten_adviser adviser;
+};
+
+typedef struct {
+    flatten_choice choice;
+    guint index, first; /* the ifs inside it are those from `first` up to `index` */
+    double waste;
+} ranked_if;
+
+typedef struct {
+    guide *advice;
+    const ir_module *module;
+    const pass_target *target;
+    const flatten_options *options;
+    const GArray *choices;
+    guint count, groups;
+    ranked_if *ranked;
+    bool *best; /* by index: whether to flatten */
+    double score;
+} search;
+
+static void fill_set(const search *state, const bool *flags, GHashTable *chosen)
+{
+    for (guint i = 0; i < state->count; i++) {
+        if (flags[i])
+            g_hash_table_add(
+                chosen, GUINT_TO_POINTER(g_array_index(state->choices, flatten_choice, i).merge));
+    }
+}
+
+static bool price(const search *state, const bool *flags, trial *result, GError **error)
+{
+    const guide *advice = state->advice;
+    g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
+    fill_set(state, flags, chosen);
+    g_autoptr(ir_module) module = ir_module_clone(state->module);
+    flatten_chosen(module, state->target, state->options, chosen);
+    ir_module *priced = advice->finish ? advice->finish(module, advice->finish_data, error)
+                                       : g_steal_pointer(&module);
+    return priced && trial_price(advice->cache, priced, advice->model,
+                                 state->options->policy == FLATTEN_BY_PROFILE, result, error);
+}
+
+static double log_cost(const cost_program *program, const ir_profile *profile, double slack_weight)
+{
+    cost_estimate estimate = cost_price(program, profile);
+    double all = estimate.latency;
+    for (int unit = 0; unit < COST_UNIT_COUNT; unit++)
+        all += estimate.units[unit];
+    return log(MAX(estimate.cycles + slack_weight * all, G_MINDOUBLE));
+}
+
+static double score_of(const trial *result)
+{
+    double guessed = log_cost(result->program, result->guessed, GUESSED_SLACK_WEIGHT);
+    return result->measured
+               ? log_cost(result->program, result->measured, TIE_WEIGHT) + TIE_WEIGHT * guessed
+               : guessed;
+}
+
+/* Adopts `flags` if they are better. A form that cannot be priced is not. */
+static bool try_flags(search *state, const bool *flags)
+{
+    trial result;
+    if (memcmp(flags, state->best, state->count * sizeof *flags) == 0 ||
+        !price(state, flags, &result, NULL))
+        return false;
+    double score = score_of(&result);
+    cost_program_free(result.program);
+    if (!(score < state->score - LEAST_GAIN))
+        return false;
+    state->score = score;
+    memcpy(state->best, flags, state->count * sizeof *flags);
+    return true;
+}
+
+typedef enum {
+    MOVE_FLATTEN, /* with the ifs inside */
+    MOVE_COLLAPSE,
+    MOVE_KEEP,
+    MOVE_KEEP_NEST, /* with the ifs inside */
+    MOVE_COUNT,
+} move_kind;
+
+static bool try_move(search *state, guint group, move_kind move)
+{
+    g_autofree bool *flags = g_memdup2(state->best, state->count * sizeof *flags);
+    bool nest = move == MOVE_FLATTEN || move == MOVE_KEEP_NEST, has_inner = false;
+    guint64 from = (guint64)group * state->count / state->groups;
+    guint64 to = (guint64)(group + 1) * state->count / state->groups;
+    for (const ranked_if *member = state->ranked + from; member < state->ranked + to; member++) {
+        has_inner |= member->first < member->index;
+        for (guint i = nest ? member->first : member->index; i <= member->index; i++)
+            flags[i] = move < MOVE_KEEP;
+    }
+    return (nest || has_inner) && try_flags(state, flags);
+}
+
+static bool sweep(search *state)
+{
+    bool better = false;
+    for (guint group = 0; group < state->groups; group++) {
+        move_kind move = 0;
+        while (move < MOVE_COUNT && !try_move(state, group, move))
+            move++;
+        better |= move < MOVE_COUNT;
+    }
+    return better;
+}
+
+static const ir_node *header_of(const ir_cfg *cfg, const ir_node *merge)
+{
+    const ir_operand *use = merge->block->label->uses;
+    while (use->user->op != SpvOpSelectionMerge)
+        use = use->next_use;
+    return ir_cfg_node(cfg, use->user->block);
+}
+
+/* Sums over the blocks before a node. */
+typedef struct {
+    double cycles, paid;
+    guint ifs; /* choices that have merged */
+} running_total;
+
+/* An if's waste is what a wave that reaches it skips today, shared among the ifs that would go. */
+static void rank(search *state, const trial *kept)
+{
+    g_autoptr(ir_cfg) cfg = ir_cfg_new(ir_entry_function(state->module));
+    const ir_profile *profile = kept->measured ?: kept->guessed;
+    int width = ir_profile_width_index(cost_program_statistics(kept->program)->divergence_width);
+    g_autofree running_total *before = g_new0(running_total, cfg->count + 1);
+    guint next = 0;
+    for (uint32_t i = 0; i < cfg->count; i++) {
+        const ir_block *block = cfg->nodes[i].block;
+        const flatten_choice *choice = &g_array_index(state->choices, flatten_choice, next);
+        if (next < state->count && choice->merge == block->label->id) {
+            const ir_node *header = header_of(cfg, &cfg->nodes[i]);
+            const running_total *start = &before[header->index + 1];
+            double waves = ir_profile_block(profile, header->block->label->id)[width].entered;
+            double waste = before[i].cycles - start->cycles -
+                           (waves > 0 ? (before[i].paid - start->paid) / waves : 0);
+            state->ranked[next] =
+                (ranked_if){*choice, next, start->ifs, waste / (next - start->ifs + 1)};
+            next++;
+        }
+        double cycles = cost_block_cycles(kept->program, block);
+        double waves = ir_profile_block(profile, block->label->id)[width].entered;
+        before[i + 1] =
+            (running_total){before[i].cycles + cycles, before[i].paid + cycles * waves, next};
+    }
+}
+
+/* Uniform ifs stand apart, since their overhead differs. */
+static int compare_ranks(const void *first, const void *second)
+{
+    const ranked_if *a = first, *b = second;
+    if (a->choice.uniform != b->choice.uniform)
+        return a->choice.uniform ? 1 : -1;
+    if (a->waste != b->waste)
+        return a->waste < b->waste ? -1 : 1;
+    return a->index < b->index ? -1 : 1;
+}
+
+static guint count_groups(const ir_module *module)
+{
+    guint instructions = 1;
+    ir_foreach_block(block, ir_entry_function(module)) {
+        ir_foreach_inst(inst, block)
+            instructions++;
+    }
+    return CLAMP(SWEEP_INSTRUCTIONS / instructions, FEWEST_GROUPS, MOST_GROUPS);
+}
+
+static void improve(search *state)
+{
+    bool better = sweep(state);
+    g_autofree bool *all = g_new(bool, state->count);
+    memset(all, true, state->count * sizeof *all);
+    better |= try_flags(state, all);
+    for (int i = 0; better && i < LATER_SWEEPS; i++)
+        better = sweep(state);
+}
+
+static bool choose(void *data, const ir_module *module, const pass_target *target,
+                   const flatten_options *options, GHashTable *chosen, GError **error)
+{
+    g_autoptr(GArray) choices = flatten_list_choices(module, target, options);
+    guint count = choices->len;
+    if (!count)
+        return true;
+    g_autofree ranked_if *ranked = g_new0(ranked_if, count);
+    g_autofree bool *best = g_new0(bool, count);
+    guint groups = count_groups(module);
+    search state = {data,   module, target, options, choices, count, MIN(count, groups),
+                    ranked, best,   0};
+    trial kept;
+    if (!price(&state, best, &kept, error))
+        return false;
+    state.score = score_of(&kept);
+    rank(&state, &kept);
+    cost_program_free(kept.program);
+    if (state.groups < count)
+        qsort(ranked, count, sizeof *ranked, compare_ranks);
+    improve(&state);
+    fill_set(&state, best, chosen);
+    return true;
+}
+
+guide *guide_new(const workload *data, uint64_t max_steps)
+{
+    guide *advice = g_new0(guide, 1);
+    advice->cache = trial_cache_new(data, max_steps);
+    advice->adviser = (flatten_adviser){choose, advice};
+    return advice;
+}
+
+void guide_free(guide *advice)
+{
+    if (!advice)
+        return;
+    trial_cache_free(advice->cache);
+    g_free(advice);
+}
+
+void guide_set_finish(guide *advice, guide_finish *finish, void *data)
+{
+    advice->finish = finish;
+    advice->finish_data = data;
+}
+
+const flatten_adviser *guide_adviser(guide *advice, const gpu_model *model)
+{
+    advice->model = model;
+    return &advice->adviser;
+}
