@@ -24,7 +24,7 @@ endif
 PACKAGES := glib-2.0 gio-2.0 jansson libpng sleef
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings $(if $(WERROR),-Werror)
 INCLUDES := -I. -D_GNU_SOURCE \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) libdrm 2>/dev/null))
 # glslang before version 14 is many static libraries, which spirv.pc lists. Later it is one.
 ifdef SHADER_PREFIX
 INCLUDES += -isystem $(SHADER_PREFIX)/include

@@ -25,9 +25,17 @@ bool spirv_fail(spv_diagnostic diagnostic, GError **error)
 
 bool spirv_validate(GBytes *binary, GError **error)
 {
-    g_auto(spv_context) context = spvContextCreate(SPIRV_ENVIRONMENT);
+    return spirv_validate_for(binary, &(spirv_rules){.scalar_layout = true}, error);
+}
+
+bool spirv_validate_for(GBytes *binary, const spirv_rules *rules, GError **error)
+{
+    g_auto(spv_context) context = spvContextCreate(rules->vulkan_minor > 2 ? SPV_ENV_VULKAN_1_3
+                                                   : rules->vulkan_minor   ? SPV_ENV_VULKAN_1_2
+                                                                           : SPIRV_ENVIRONMENT);
     g_auto(spv_validator_options) options = spvValidatorOptionsCreate();
-    spvValidatorOptionsSetScalarBlockLayout(options, true);
+    spvValidatorOptionsSetScalarBlockLayout(options, rules->scalar_layout);
+    spvValidatorOptionsSetUniformBufferStandardLayout(options, rules->standard_uniforms);
     spvValidatorOptionsSetFriendlyNames(options, false);
     spv_const_binary_t words = {g_bytes_get_data(binary, NULL), g_bytes_get_size(binary) / 4};
     spv_diagnostic diagnostic = NULL;

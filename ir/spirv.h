@@ -9,6 +9,14 @@
 
 /* Checks the universal rules, allowing the loosest block layout that Vulkan offers. */
 bool spirv_validate(GBytes *binary, GError **error);
+
+typedef struct {
+    uint32_t vulkan_minor; /* 2 or more for Vulkan's rules; 0 for the universal ones */
+    bool scalar_layout, standard_uniforms;
+} spirv_rules;
+
+bool spirv_validate_for(GBytes *binary, const spirv_rules *rules, GError **error);
+
 /* An error reads "LINE: message". */
 GBytes *spirv_assemble(const char *text, GError **error);
 /* The caller frees the text. */

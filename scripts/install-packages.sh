@@ -4,8 +4,8 @@ set -euo pipefail
 
 declare -A groups=(
     [build]="gcc g++ pkg-config glslang-dev spirv-tools spirv-headers libglib2.0-dev libjansson-dev
-             libsleef-dev libpng-dev"
-    [test]="libcmocka-dev glslang-tools jq"
+             libsleef-dev libpng-dev libvulkan-dev libdrm-dev"
+    [test]="libcmocka-dev glslang-tools jq mesa-vulkan-drivers vulkan-validationlayers"
     [lint]="clang-format clang-tidy"
 )
 

@@ -21,6 +21,19 @@ static json_t *explain_shader(const char *path, input_shader *source, const cli_
                      "unsupported", skipped, "branches", branches);
 }
 
+static bool check_models(const GPtrArray *gpus, GError **error)
+{
+    for (guint i = 0; i < gpus->len; i++) {
+        const meter_gpu *gpu = gpus->pdata[i];
+        if (gpu->kind->timed)
+            return error_input(
+                error,
+                "explain works on models, and %s is a device; compare and sweep measure on it",
+                gpu->name);
+    }
+    return true;
+}
+
 static int run(char **argv)
 {
     g_autoptr(GError) error = NULL;
@@ -31,7 +44,7 @@ static int run(char **argv)
     const char *path = cli_one_operand(&cli_explain, &flags, &error);
     g_autoptr(GPtrArray) gpus =
         path ? meter_select((const char *const *)flags.gpu_names, &flags.meter, &error) : NULL;
-    if (!gpus)
+    if (!gpus || !check_models(gpus, &error))
         return cli_fail(NULL, error);
     g_autoptr(GPtrArray) sources = subject_load_one(path, &flags.subject.input, &error);
     g_autoptr(json_t) explained =

@@ -20,6 +20,7 @@ typedef struct {
 enum {
     JOBS,
     TIMEOUT,
+    TIMING,
     INVOCATIONS,
     SEED,
     PROFILE_SEED,
@@ -40,6 +41,8 @@ static void list_numbers(number_flag *numbers)
         [JOBS] = {CLI_WORKERS, "jobs", 'j', "Worker processes", g_get_num_processors(), 1, 1024,
                   NULL},
         [TIMEOUT] = {CLI_WORKERS, "timeout", 0, "Seconds for each shader", 120, 1, 1000000, NULL},
+        [TIMING] = {CLI_WORKERS, "timing-ms", 0, "Milliseconds for timing each variant on a device",
+                    METER_TIMING_MS, 1, 60000, NULL},
         [INVOCATIONS] = {CLI_WORKLOAD, "invocations", 0,
                          "Invocations in all draws together (the workload's, or 4096)", 0, 1,
                          G_MAXINT64, NULL},
@@ -83,6 +86,7 @@ static bool parse_numbers(number_flag *numbers, GError **error)
 static void store_numbers(const number_flag *numbers, cli_flags *flags)
 {
     flags->pool = (pool_options){numbers[JOBS].value, numbers[TIMEOUT].value, cli_progress};
+    flags->meter.seconds = (double)numbers[TIMING].value / 1000;
     flags->subject = (subject_options){
         .input = {.max_file_size = numbers[FILE_SIZE].value * MIB,
                   .max_instructions = numbers[INSTRUCTIONS].value,
@@ -108,7 +112,10 @@ static void add_text_flags(GArray *entries, unsigned common, cli_flags *flags)
     } table[] = {
         {CLI_GPUS,
          {"gpu", 0, 0, many, &flags->gpu_names,
-          "GPUs, vendors, all, or model files, with commas; see 'list gpus'", "LIST"}},
+          "GPUs, vendors, all, model files or vulkan, with commas; see 'list gpus'", "LIST"}},
+        {CLI_WORKERS,
+         {"no-pin", 0, 0, G_OPTION_ARG_NONE, &flags->meter.no_pin,
+          "Let a driver flatten the branches that a variant keeps", NULL}},
         {CLI_REPORTS,
          {"json", 0, 0, one, &flags->json_path, "Write the results as JSON; - is standard output",
           "FILE"}},
@@ -250,6 +257,7 @@ static bool apply_text_flags(unsigned common, cli_flags *flags, GError **error)
     input->stage = flags->stage;
     input->language = flags->language;
     flags->meter.max_file_size = input->max_file_size;
+    flags->meter.tolerance = flags->subject.tolerance;
     if (!flags->workload_path)
         return true;
     flags->workload = workload_file_read(flags->workload_path, input->max_file_size, error);

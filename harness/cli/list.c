@@ -1,7 +1,52 @@
 #include "harness/cli/cli.h"
+#include "harness/meters/vulkan_meter.h"
 #include "harness/report/results.h"
 
 #include <string.h>
+
+static const char *text_of(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "-";
+}
+
+static void add_problems(page *report, const json_t *list, const char *name_key)
+{
+    size_t i;
+    const json_t *item;
+    json_array_foreach(list, i, item) {
+        if (json_object_get(item, "problem"))
+            page_line(report, "%s (%s, %s:%s): %s", text_of(item, name_key),
+                      text_of(item, "kernel_driver"), text_of(item, "vendor_id"),
+                      text_of(item, "device_id"), text_of(item, "problem"));
+    }
+}
+
+static json_t *list_devices(page *report)
+{
+    json_t *survey = vulkan_meter_survey(), *device;
+    const json_t *devices = json_object_get(survey, "devices");
+    page_gap(report);
+    if (json_array_size(devices)) {
+        page_table(report, "llllllll");
+        page_cells(report, "gpu", "device", "type", "driver", "id", "node", "kernel driver",
+                   "model", NULL);
+    } else {
+        page_line(report, "No device to measure on: %s. The models need none.",
+                  text_of(survey, "problem"));
+    }
+    size_t i;
+    json_array_foreach(devices, i, device) {
+        page_cells(report, text_of(device, "gpu"), text_of(device, "device"),
+                   text_of(device, "type"), text_of(device, "driver_version"), NULL);
+        page_cell(report, "%s:%s", text_of(device, "vendor_id"), text_of(device, "device_id"));
+        page_cells(report, text_of(device, "node"), text_of(device, "kernel_driver"),
+                   text_of(device, "model"), NULL);
+    }
+    add_problems(report, devices, "gpu");
+    add_problems(report, json_object_get(survey, "nodes"), "node");
+    return survey;
+}
 
 static json_t *list_gpus(page *report, GError **error)
 {
@@ -30,7 +75,9 @@ static json_t *list_gpus(page *report, GError **error)
                                               "title", model_title(model), "wave_sizes", sizes,
                                               "checked", model_checked(model), "mesa", mesa));
     }
-    return json_pack("{s:o}", "gpus", rows);
+    json_t *listed = json_pack("{s:o}", "gpus", rows);
+    json_object_update_new(listed, list_devices(report));
+    return listed;
 }
 
 static json_t *list_passes(page *report)

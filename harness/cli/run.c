@@ -1,9 +1,10 @@
 #include "harness/cli/cli.h"
+#include "harness/meters/vulkan_meter.h"
 #include "harness/report/results.h"
 
 typedef struct {
     const pass_variant *variant;
-    const meter_gpu *gpu; /* may be NULL */
+    meter_gpu *gpu; /* may be NULL */
     const char *dump_folder;
 } run_request;
 
@@ -19,6 +20,23 @@ static const sim_result *simulate(meter_shader *shader, const run_request *reque
     return program
                ? meter_simulate(shader, module, cost_program_statistics(program)->wave_size, error)
                : NULL;
+}
+
+static bool is_device(const meter_gpu *gpu)
+{
+    return gpu && gpu->kind == &meter_vulkan_kind;
+}
+
+static GPtrArray *execute(meter_shader *shader, const run_request *request, const char **undefined,
+                          GError **error)
+{
+    if (is_device(request->gpu)) {
+        meter_module *module = subject_variant(shader, request->variant, request->gpu, error);
+        return module ? vulkan_meter_run(request->gpu, shader, module, undefined, error) : NULL;
+    }
+    const sim_result *result = simulate(shader, request, error);
+    *undefined = result ? result->undefined : NULL;
+    return result ? g_ptr_array_ref(result->outputs) : NULL;
 }
 
 static json_t *describe_outputs(const GPtrArray *outputs, page *report)
@@ -47,22 +65,28 @@ static bool run_shader(const char *path, const run_request *request, const cli_f
     g_autoptr(GPtrArray) sources = subject_load_one(path, &flags->subject.input, error);
     g_autoptr(meter_shader) shader =
         sources ? subject_prepare(path, sources->pdata[0], &flags->subject, error) : NULL;
-    const sim_result *result = shader ? simulate(shader, request, error) : NULL;
-    if (!result)
+    const char *undefined = NULL;
+    g_autoptr(GPtrArray) outputs = shader ? execute(shader, request, &undefined, error) : NULL;
+    if (!outputs)
         return false;
+    const char *device =
+        is_device(request->gpu)
+            ? json_string_value(json_object_get(request->gpu->description, "device"))
+            : NULL;
     g_autoptr(page) report = page_new(flags->style);
-    page_heading(report, "%s: %" G_GUINT64_FORMAT " invocations simulated; data: %s", path,
-                 shader->data->invocations, shader->data->origin);
-    if (result->undefined)
-        page_line(report, "Undefined behaviour: %s", result->undefined);
-    g_autoptr(json_t) json = json_pack(
-        "{s:o, s:o, s:I, s:s, s:o, s:o}", "shader", json_text(path), "variant",
-        json_text(request->variant->name), "invocations", (json_int_t)shader->data->invocations,
-        "workload", shader->data->origin, "undefined", json_text(result->undefined), "outputs",
-        describe_outputs(result->outputs, report));
+    page_heading(report, "%s: %" G_GUINT64_FORMAT " invocations %s%s; data: %s", path,
+                 shader->data->invocations, device ? "run on " : "simulated", device ? device : "",
+                 shader->data->origin);
+    if (undefined)
+        page_line(report, "Undefined behaviour: %s", undefined);
+    g_autoptr(json_t) json =
+        json_pack("{s:o, s:o, s:I, s:s, s:o, s:o}", "shader", json_text(path), "variant",
+                  json_text(request->variant->name), "invocations",
+                  (json_int_t)shader->data->invocations, "workload", shader->data->origin,
+                  "undefined", json_text(undefined), "outputs", describe_outputs(outputs, report));
+    json_object_set_new(json, "device", json_text(device));
     if (request->dump_folder) {
-        g_autoptr(GPtrArray) written =
-            workload_outputs_dump(result->outputs, request->dump_folder, error);
+        g_autoptr(GPtrArray) written = workload_outputs_dump(outputs, request->dump_folder, error);
         if (!written)
             return false;
         page_line(report, "Wrote %u files to %s", written->len, request->dump_folder);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static const meter_kind *const kinds[] = {&meter_model_kind};
+static const meter_kind *const kinds[] = {&meter_vulkan_kind, &meter_model_kind};
 
 meter_gpu *meter_gpu_new(const meter_kind *kind, const char *name, gpu_model *model)
 {
@@ -26,6 +26,15 @@ pass_target meter_gpu_target(const meter_gpu *gpu, SpvExecutionModel stage)
     pass_target target = gpu->target;
     target.counts_vectors = gpu->model && model_counts_vectors(gpu->model, stage);
     return target;
+}
+
+unsigned meter_workers(const GPtrArray *gpus, unsigned wanted)
+{
+    for (guint i = 0; i < gpus->len; i++) {
+        if (((const meter_gpu *)gpus->pdata[i])->kind->timed)
+            return 1;
+    }
+    return wanted;
 }
 
 static void free_gpu(gpointer data)

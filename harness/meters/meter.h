@@ -9,11 +9,16 @@
 /* A smaller change of cost, in percent, is no change. */
 #define METER_NEGLIGIBLE_PCT 0.01
 
+#define METER_TIMING_MS 250
+
 typedef struct meter_kind meter_kind;
 
 /* Flags that only some meters read. */
 typedef struct {
     size_t max_file_size;
+    double tolerance; /* for a device's outputs */
+    gboolean no_pin;  /* a driver may flatten the branches that a variant kept */
+    double seconds;   /* of timing for each module; 0 is the default */
 } meter_options;
 
 typedef struct {
@@ -41,6 +46,7 @@ typedef struct {
 struct meter_kind {
     const char *name; /* "model" */
     const char *unit; /* "cycles" */
+    bool timed;       /* so nothing else may run meanwhile */
     /* Whether an item of --gpu is for this kind. NULL takes all the rest. */
     bool (*claims)(const char *item);
     /* Adds a meter_gpu for each GPU that the item names. Workers are forked afterwards, so it
@@ -52,10 +58,14 @@ struct meter_kind {
 };
 
 extern const meter_kind meter_model_kind;
+extern const meter_kind meter_vulkan_kind;
 
 /* The GPUs that --gpu's values name, each once, in a list that owns them. Each value is a list
  * with commas; without any, all the models. */
 GPtrArray *meter_select(const char *const *values, const meter_options *options, GError **error);
+
+/* How many of the `wanted` workers may measure on these GPUs at once. */
+unsigned meter_workers(const GPtrArray *gpus, unsigned wanted);
 
 /* What passes may know about the GPU when they run on that stage. */
 pass_target meter_gpu_target(const meter_gpu *gpu, SpvExecutionModel stage);

@@ -59,40 +59,6 @@ static void bind_resources(sim_collector *collector)
     }
 }
 
-static const char *builtin_name(SpvBuiltIn builtin)
-{
-    /* clang-format off */
-    switch (builtin) {
-    case SpvBuiltInPosition: return "Position";
-    case SpvBuiltInPointSize: return "PointSize";
-    case SpvBuiltInClipDistance: return "ClipDistance";
-    case SpvBuiltInCullDistance: return "CullDistance";
-    case SpvBuiltInLayer: return "Layer";
-    case SpvBuiltInViewportIndex: return "ViewportIndex";
-    case SpvBuiltInFragDepth: return "FragDepth";
-    case SpvBuiltInSampleMask: return "SampleMask";
-    case SpvBuiltInFragStencilRefEXT: return "FragStencilRef";
-    default: return NULL;
-    }
-    /* clang-format on */
-}
-
-static char *word_key(const sim_interface_word *word)
-{
-    GString *key = g_string_new(NULL);
-    if (!word->is_builtin)
-        g_string_printf(key, "location%u", word->location);
-    else if (builtin_name(word->builtin))
-        g_string_assign(key, builtin_name(word->builtin));
-    else
-        g_string_printf(key, "builtin%u", word->builtin);
-    if (word->is_builtin && word->location)
-        g_string_append_printf(key, ".element%u", word->location * 4);
-    if (word->index)
-        g_string_append_printf(key, ".index%u", word->index);
-    return g_string_free(key, FALSE);
-}
-
 static size_t invocation_count(const sim_collector *collector)
 {
     return (size_t)collector->data->size[0] * collector->data->size[1];
@@ -126,7 +92,9 @@ sim_collector *sim_collector_new(sim_machine *machine, const workload *data, uin
     bind_resources(collector);
     for (uint32_t i = 0; i < words->len; i++) {
         const sim_interface_word *word = &g_array_index(words, sim_interface_word, i);
-        g_autofree char *key = word_key(word), *name = ir_name(word->variable, IR_WHOLE);
+        g_autofree char *key =
+            workload_output_key(word->is_builtin, word->builtin, word->location, word->index);
+        g_autofree char *name = ir_name(word->variable, IR_WHOLE);
         stage_output *output = find_output(collector, key, name);
         output->layout[4 * word->component] = word->scalar;
         collector->targets[i] = output->words + word->component;
@@ -158,34 +126,6 @@ void sim_collect_batch(sim_collector *collector, const uint32_t *invocations)
     }
 }
 
-static char *resource_key(const workload_resource *resource)
-{
-    if (resource->kind == WORKLOAD_ADDRESSED_BUFFER)
-        return g_strdup_printf("address%u", resource->binding);
-    if (!resource->element)
-        return g_strdup_printf("set%u.binding%u", resource->set, resource->binding);
-    return g_strdup_printf("set%u.binding%u.element%u", resource->set, resource->binding,
-                           resource->element);
-}
-
-static workload_output resource_output(const workload_resource *resource, uint8_t *copy)
-{
-    const void *original;
-    workload_output output = {.key = resource_key(resource),
-                              .bytes = g_bytes_new_take(copy, resource_bytes(resource, &original))};
-    output.name = g_strdup(resource->name ? resource->name : output.key);
-    if (!resource->image) {
-        output.layout = g_bytes_ref(resource->layout);
-        return output;
-    }
-    uint8_t layout[4] = {resource->image->kind == WORKLOAD_TEXEL_FLOAT ? WORKLOAD_FLOAT32
-                                                                       : WORKLOAD_BITS};
-    output.layout = g_bytes_new(layout, sizeof layout);
-    output.width = resource->image->levels[0].width;
-    output.height = resource->image->levels[0].height;
-    return output;
-}
-
 static void hand_over(const sim_collector *collector, workload_output output)
 {
     output.draw = collector->draw;
@@ -196,8 +136,11 @@ void sim_collector_finish(sim_collector *collector)
 {
     for (uint32_t i = 0; i < collector->resources->len; i++) {
         const workload_resource *resource = collector->resources->pdata[i];
+        const void *original;
         if (resource->writable)
-            hand_over(collector, resource_output(resource, collector->copies[i]));
+            workload_outputs_add_resource(
+                collector->machine->result->outputs, resource, collector->draw,
+                g_bytes_new_take(collector->copies[i], resource_bytes(resource, &original)));
     }
     bool fragment = collector->data->stage == SpvExecutionModelFragment;
     for (uint32_t i = 0; i < collector->outputs->len; i++) {

@@ -216,5 +216,7 @@ results *compare_run(const compare_plan *plan, GError **error)
         json_array_append(found->gpus, ((const meter_gpu *)plan->gpus->pdata[i])->description);
     comparison state = {plan, found};
     pool_jobs jobs = {plan->files->len, compare_file, collect_file, &state};
-    return pool_run(&jobs, &plan->pool, error) ? g_steal_pointer(&found) : NULL;
+    pool_options pool = plan->pool;
+    pool.workers = meter_workers(plan->gpus, pool.workers);
+    return pool_run(&jobs, &pool, error) ? g_steal_pointer(&found) : NULL;
 }

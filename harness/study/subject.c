@@ -211,6 +211,11 @@ static bool run_passes(const pass_variant *variant, ir_module *module, const met
                        const subject_options *options, guide *advice, bool *changed, GError **error)
 {
     pass_target target = gpu ? meter_gpu_target(gpu, ir_entry_stage(module)) : (pass_target){0};
+    if (gpu && variant_needs_gpu(variant) && !gpu->model && !target.mesa_calls[0])
+        return error_unsupported(
+            error,
+            "variant '%s' on %s: no model fits that device, so its Mesa settings are unknown",
+            variant->name, gpu->name);
     const gpu_model *model = subject_policy_model(options, gpu);
     target.adviser = model ? guide_adviser(advice, model) : NULL;
     return variant_try(variant, module, &target, changed, error);

@@ -23,6 +23,67 @@ GPtrArray *workload_outputs_new(void)
     return g_ptr_array_new_with_free_func(output_free);
 }
 
+static const char *builtin_name(SpvBuiltIn builtin)
+{
+    /* clang-format off */
+    switch (builtin) {
+    case SpvBuiltInPosition: return "Position";
+    case SpvBuiltInPointSize: return "PointSize";
+    case SpvBuiltInClipDistance: return "ClipDistance";
+    case SpvBuiltInCullDistance: return "CullDistance";
+    case SpvBuiltInLayer: return "Layer";
+    case SpvBuiltInViewportIndex: return "ViewportIndex";
+    case SpvBuiltInFragDepth: return "FragDepth";
+    case SpvBuiltInSampleMask: return "SampleMask";
+    case SpvBuiltInFragStencilRefEXT: return "FragStencilRef";
+    default: return NULL;
+    }
+    /* clang-format on */
+}
+
+char *workload_output_key(bool is_builtin, SpvBuiltIn builtin, uint32_t location, uint32_t index)
+{
+    GString *key = g_string_new(NULL);
+    if (!is_builtin)
+        g_string_printf(key, "location%u", location);
+    else if (builtin_name(builtin))
+        g_string_assign(key, builtin_name(builtin));
+    else
+        g_string_printf(key, "builtin%u", builtin);
+    if (is_builtin && location)
+        g_string_append_printf(key, ".element%u", location * 4);
+    if (index)
+        g_string_append_printf(key, ".index%u", index);
+    return g_string_free(key, FALSE);
+}
+
+static char *resource_key(const workload_resource *resource)
+{
+    if (resource->kind == WORKLOAD_ADDRESSED_BUFFER)
+        return g_strdup_printf("address%u", resource->binding);
+    if (!resource->element)
+        return g_strdup_printf("set%u.binding%u", resource->set, resource->binding);
+    return g_strdup_printf("set%u.binding%u.element%u", resource->set, resource->binding,
+                           resource->element);
+}
+
+void workload_outputs_add_resource(GPtrArray *outputs, const workload_resource *resource,
+                                   uint32_t draw, GBytes *bytes)
+{
+    workload_output output = {.key = resource_key(resource), .draw = draw, .bytes = bytes};
+    output.name = g_strdup(resource->name ? resource->name : output.key);
+    if (resource->image) {
+        uint8_t layout[4] = {resource->image->kind == WORKLOAD_TEXEL_FLOAT ? WORKLOAD_FLOAT32
+                                                                           : WORKLOAD_BITS};
+        output.layout = g_bytes_new(layout, sizeof layout);
+        output.width = resource->image->levels[0].width;
+        output.height = resource->image->levels[0].height;
+    } else {
+        output.layout = g_bytes_ref(resource->layout);
+    }
+    g_ptr_array_add(outputs, g_memdup2(&output, sizeof output));
+}
+
 /* Looks at `hint` first, since two runs nearly always list their outputs in one order. */
 static const workload_output *find_output(const GPtrArray *outputs, const workload_output *like,
                                           uint32_t hint)

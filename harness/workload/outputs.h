@@ -21,6 +21,12 @@ typedef struct {
 
 /* An empty list of workload_output that frees its members. */
 GPtrArray *workload_outputs_new(void);
+/* Adds what a draw left in a writable resource. Takes over `bytes`. */
+void workload_outputs_add_resource(GPtrArray *outputs, const workload_resource *resource,
+                                   uint32_t draw, GBytes *bytes);
+/* The key of a stage's output, which the caller frees. An array of built-ins has four elements at
+ * each location. */
+char *workload_output_key(bool is_builtin, SpvBuiltIn builtin, uint32_t location, uint32_t index);
 
 typedef struct {
     bool equal;

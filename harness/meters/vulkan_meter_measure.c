@@ -1,0 +1,305 @@
+/* One shader on a device: check each distinct module's outputs, then time them together. */
+#include "harness/meters/vulkan_meter.h"
+
+#include "harness/report/paired.h"
+#include "harness/vulkan/executable.h"
+#include "harness/vulkan/timing.h"
+
+/* One distinct module. */
+typedef struct {
+    meter_module *module;
+    GError *error;
+    /* These two are the base's unless the module comes from outside, with its own interface. */
+    vulkan_layout *layout;
+    vulkan_runner *runner;
+    bool owns_runner;
+    const sim_result *simulated; /* NULL if the simulator cannot run it */
+    GPtrArray *outputs;
+    GError *unread; /* why it has no outputs, though it runs */
+    vulkan_pipeline *pipeline;
+    GPtrArray *executables;
+    const double *samples;
+} entrant;
+
+typedef struct {
+    vulkan_device *device;
+    const meter_options *options;
+    meter_shader *shader;
+    GPtrArray *entrants; /* the base first */
+    vulkan_timing *timing;
+} contest;
+
+static void entrant_free(entrant *entry)
+{
+    vulkan_pipeline_free(entry->pipeline);
+    if (entry->owns_runner) {
+        vulkan_runner_free(entry->runner);
+        vulkan_layout_free(entry->layout);
+    }
+    g_clear_pointer(&entry->executables, g_ptr_array_unref);
+    g_clear_pointer(&entry->outputs, g_ptr_array_unref);
+    g_clear_error(&entry->unread);
+    g_clear_error(&entry->error);
+    g_free(entry);
+}
+
+static void contest_clear(contest *state)
+{
+    /* Others use the base's layout. */
+    for (guint i = state->entrants->len; i-- > 0;)
+        entrant_free(state->entrants->pdata[i]);
+    g_ptr_array_unref(state->entrants);
+    vulkan_timing_free(state->timing);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(contest, contest_clear)
+
+static contest start_contest(meter_gpu *gpu, meter_shader *shader, GError **error)
+{
+    return (contest){vulkan_meter_device(gpu, error), vulkan_meter_options(gpu), shader,
+                     g_ptr_array_new(), NULL};
+}
+
+/* Robustness checks are off, so a stray access could fault or overwrite other data. */
+static bool is_safe(const contest *state, entrant *entry)
+{
+    entry->simulated =
+        meter_simulate(state->shader, entry->module, state->device->v11.subgroupSize, NULL);
+    const char *undefined = entry->simulated ? entry->simulated->undefined : NULL;
+    return !undefined || !strstr(undefined, "out-of-bounds") ||
+           error_unsupported(&entry->error, "not run on a device, since the simulator met an %s",
+                             undefined);
+}
+
+static bool find_runner(const contest *state, entrant *entry)
+{
+    const entrant *base = state->entrants->pdata[0];
+    const meter_module *module = entry->module;
+    if (entry != base && module->origin == &state->shader->origin &&
+        base->module->origin == module->origin) {
+        entry->layout = base->layout;
+        entry->runner = base->runner;
+        return true;
+    }
+    /* A pass may remove the last use of an input, but adds none. */
+    const ir_module *widest =
+        module->origin == &state->shader->origin ? state->shader->original->module : module->module;
+    entry->owns_runner = true;
+    entry->layout = vulkan_layout_new(state->device, widest, module->origin->data, &entry->error);
+    entry->runner = entry->layout ? vulkan_runner_new(entry->layout, widest, &entry->error) : NULL;
+    return entry->runner != NULL;
+}
+
+static GPtrArray *read_outputs(const contest *state, const entrant *entry, GError **error)
+{
+    vulkan_pipeline_options wanted = {.purpose = VULKAN_TO_CHECK, .pin = !state->options->no_pin};
+    g_autoptr(vulkan_pipeline) pipeline =
+        vulkan_pipeline_new(entry->layout, entry->module->module, &wanted, error);
+    return pipeline ? vulkan_runner_outputs(entry->runner, pipeline, error) : NULL;
+}
+
+static entrant *enter(contest *state, meter_module *module)
+{
+    entrant *entry = g_new0(entrant, 1);
+    entry->module = module;
+    g_ptr_array_add(state->entrants, entry);
+    if (is_safe(state, entry) && find_runner(state, entry))
+        entry->outputs = read_outputs(state, entry, &entry->unread);
+    if (entry->unread && !g_error_matches(entry->unread, WAVECOST_ERROR, ERROR_UNSUPPORTED))
+        entry->error = g_steal_pointer(&entry->unread);
+    return entry;
+}
+
+GPtrArray *vulkan_meter_run(meter_gpu *gpu, meter_shader *shader, meter_module *module,
+                            const char **undefined, GError **error)
+{
+    g_auto(contest) state = start_contest(gpu, shader, error);
+    if (!state.device)
+        return NULL;
+    entrant *entry = enter(&state, module);
+    if (!entry->outputs)
+        g_propagate_error(error, g_error_copy(entry->error ? entry->error : entry->unread));
+    *undefined = entry->simulated ? entry->simulated->undefined : NULL;
+    return g_steal_pointer(&entry->outputs);
+}
+
+static entrant *find_entrant(const contest *state, const meter_module *module)
+{
+    for (guint i = 0; i < state->entrants->len; i++) {
+        if (((entrant *)state->entrants->pdata[i])->module == module)
+            return state->entrants->pdata[i];
+    }
+    return NULL;
+}
+
+static bool compile(const contest *state, entrant *entry)
+{
+    vulkan_pipeline_options wanted = {
+        .purpose = VULKAN_TO_TIME, .pin = !state->options->no_pin, .keep_text = true};
+    if (!entry->error)
+        entry->pipeline =
+            vulkan_pipeline_new(entry->layout, entry->module->module, &wanted, &entry->error);
+    if (entry->pipeline)
+        entry->executables = vulkan_executables(entry->pipeline);
+    return entry->pipeline != NULL;
+}
+
+/* Fails if the base does, or the device. A variant's own failure is left in its entrant. */
+static bool run_contest(contest *state, const meter_reading *readings, size_t count, GError **error)
+{
+    g_autofree vulkan_contender *contenders = g_new0(vulkan_contender, count);
+    size_t timed = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (find_entrant(state, readings[i].module))
+            continue;
+        entrant *entry = enter(state, readings[i].module);
+        if (compile(state, entry)) {
+            contenders[timed++] = (vulkan_contender){entry->runner, entry->pipeline};
+        } else if (i == 0 || state->device->lost) {
+            g_propagate_error(error, g_error_copy(entry->error));
+            return false;
+        }
+    }
+    state->timing = vulkan_time_pipelines(contenders, timed, state->options->seconds, error);
+    for (guint i = 0, next = 0; state->timing && i < state->entrants->len; i++) {
+        entrant *entry = state->entrants->pdata[i];
+        if (entry->pipeline)
+            entry->samples = state->timing->samples[next++];
+    }
+    return state->timing != NULL;
+}
+
+static meter_check conclude(meter_outputs outputs, const char *reason, const char *detail)
+{
+    meter_check check = {.outputs = outputs};
+    g_snprintf(check.reason, sizeof check.reason, "%s%s", reason, detail);
+    return check;
+}
+
+/* Why a device may rightly give other outputs each time, or NULL. */
+static const char *excuse(const sim_result *run)
+{
+    return !run                   ? NULL
+           : run->undefined       ? "it runs undefined behaviour: "
+           : run->order_dependent ? "the result depends on the order of atomics: "
+           : run->partial_quads   ? "it takes derivatives in divergent control flow: "
+                                  : NULL;
+}
+
+static meter_check judge(const GPtrArray *expected, const GPtrArray *found, double tolerance,
+                         const char *allowed)
+{
+    workload_difference difference = workload_outputs_compare(expected, found, tolerance);
+    meter_check check = difference.equal ? conclude(METER_OUTPUTS_EQUAL, "", "")
+                        : allowed ? conclude(METER_OUTPUTS_UNCHECKED, allowed, difference.where)
+                                  : conclude(METER_OUTPUTS_DIFFER, difference.where, "");
+    check.largest_error = difference.largest_error;
+    return check;
+}
+
+static bool base_is_repeatable(const contest *state)
+{
+    const entrant *base = state->entrants->pdata[0];
+    g_autoptr(GPtrArray) again = read_outputs(state, base, NULL);
+    return again && workload_outputs_compare(base->outputs, again, state->options->tolerance).equal;
+}
+
+static meter_check check_against_base(const contest *state, const entrant *entry, double tolerance)
+{
+    const entrant *base = state->entrants->pdata[0];
+    /* The simulator knows of undefined behaviour, and whether the changed code ran. */
+    if (base->simulated && entry->simulated) {
+        meter_check check = meter_check_outputs(state->shader, base->module, entry->module,
+                                                state->device->v11.subgroupSize, tolerance);
+        if (check.outputs != METER_OUTPUTS_EQUAL)
+            return check;
+    }
+    const char *apart = entry->module->origin->incomparable ? entry->module->origin->incomparable
+                                                            : base->module->origin->incomparable;
+    if (apart && entry != base)
+        return conclude(METER_OUTPUTS_UNCHECKED, apart, "");
+    if (!base->outputs || !entry->outputs)
+        return conclude(METER_OUTPUTS_UNCHECKED,
+                        "unsupported: ", (base->unread ? base->unread : entry->unread)->message);
+    meter_check check = judge(base->outputs, entry->outputs,
+                              MAX(tolerance, state->options->tolerance), excuse(base->simulated));
+    if (check.outputs == METER_OUTPUTS_DIFFER && !base_is_repeatable(state))
+        return conclude(METER_OUTPUTS_UNCHECKED, "two runs of the base differ too: ", check.reason);
+    return check;
+}
+
+static void add_simulator_check(const contest *state, const entrant *entry, json_t *details)
+{
+    meter_check check =
+        !entry->simulated ? conclude(METER_OUTPUTS_UNCHECKED, "the simulator cannot run it", "")
+        : !entry->outputs
+            ? conclude(METER_OUTPUTS_UNCHECKED, "unsupported: ", entry->unread->message)
+            : judge(entry->simulated->outputs, entry->outputs, state->options->tolerance,
+                    excuse(entry->simulated));
+    json_object_set_new(details, "simulator", json_string(meter_outputs_name(check.outputs)));
+    if (check.outputs != METER_OUTPUTS_EQUAL)
+        json_object_set_new(details, "simulator_reason", json_text(check.reason));
+    if (entry->simulated && entry->outputs)
+        json_object_set_new(details, "simulator_error", json_rounded(check.largest_error, 9));
+}
+
+static json_t *describe_timing(const vulkan_timing *timing, const double *samples,
+                               const paired_ratio *change)
+{
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < timing->rounds; i++)
+        json_array_append_new(list, json_rounded(samples[i], 2));
+    return json_pack(
+        "{s:[o, o], s:i, s:i, s:b, s:o}", "interval_pct", json_rounded(100 * (change->low - 1), 3),
+        json_rounded(100 * (change->high - 1), 3), "copies", timing->amount.copies, "passes",
+        timing->amount.passes, "too_small", timing->too_small, "samples", list);
+}
+
+/* Of several programs, the widest is the one that a driver prefers. */
+static void add_statistics(const entrant *entry, vulkan_likeness likeness, json_t *details)
+{
+    const vulkan_executable *widest = NULL;
+    for (guint i = 0; i < entry->executables->len; i++) {
+        const vulkan_executable *executable = entry->executables->pdata[i];
+        if (!widest || executable->subgroup_size > widest->subgroup_size)
+            widest = executable;
+    }
+    if (widest)
+        json_object_set(details, "statistics", widest->statistics);
+    if (likeness != VULKAN_CODE_UNKNOWN)
+        json_object_set_new(details, "same_code", json_boolean(likeness == VULKAN_CODE_SAME));
+}
+
+static void fill_reading(const contest *state, const entrant *entry, meter_reading *reading)
+{
+    const entrant *base = state->entrants->pdata[0];
+    uint32_t rounds = state->timing->rounds;
+    vulkan_likeness likeness = entry == base
+                                   ? VULKAN_CODE_SAME
+                                   : vulkan_compare_code(base->executables, entry->executables);
+    paired_ratio change = entry == base ? (paired_ratio){1, 1, 1}
+                                        : paired_compare(base->samples, entry->samples, rounds);
+    bool same = likeness == VULKAN_CODE_SAME;
+    reading->cost = paired_median(base->samples, rounds) * (same ? 1 : change.ratio);
+    reading->inconclusive = !same && !paired_differs(&change);
+    reading->check = check_against_base(state, entry, reading->tolerance);
+    reading->details = describe_timing(state->timing, entry->samples, &change);
+    json_object_set_new(reading->details, "wave_size",
+                        json_integer(state->device->v11.subgroupSize));
+    add_statistics(entry, likeness, reading->details);
+    add_simulator_check(state, entry, reading->details);
+}
+
+void vulkan_meter_measure(meter_gpu *gpu, meter_shader *shader, meter_reading *readings,
+                          size_t count)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(contest) state = start_contest(gpu, shader, &error);
+    bool ran = state.device && run_contest(&state, readings, count, &error);
+    for (size_t i = 0; i < count; i++) {
+        const entrant *entry = ran ? find_entrant(&state, readings[i].module) : NULL;
+        if (!entry || entry->error)
+            readings[i].error = g_error_copy(entry ? entry->error : error);
+        else
+            fill_reading(&state, entry, &readings[i]);
+    }
+}

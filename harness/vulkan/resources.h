@@ -1,0 +1,33 @@
+/* A workload on a device: the memory and descriptors of each draw, and the render target. */
+#pragma once
+
+#include "harness/vulkan/layout.h"
+#include "harness/vulkan/store.h"
+
+typedef struct {
+    vulkan_store **stores; /* by resource; NULL for a sampler and for push constants */
+    VkDescriptorSet sets[VULKAN_MAX_SETS];
+    uint8_t *push_constants;
+    vulkan_store *vertices, *capture; /* for a vertex or fragment shader */
+} vulkan_draw;
+
+typedef struct {
+    const vulkan_layout *layout;
+    vulkan_heap *heap;
+    GPtrArray *stores; /* all of them, each once */
+    vulkan_draw *draws;
+    VkDescriptorPool descriptors;
+    VkFramebuffer framebuffer;
+} vulkan_resources;
+
+/* Fills staging buffers, but submits nothing. The layout must outlive it. */
+vulkan_resources *vulkan_resources_new(const vulkan_layout *layout, const ir_module *base,
+                                       GError **error);
+void vulkan_resources_free(vulkan_resources *resources);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(vulkan_resources, vulkan_resources_free)
+
+/* workload_output, from the `result` of each writable store and of each capture. */
+GPtrArray *vulkan_resources_outputs(const vulkan_resources *resources);
+
+/* The part of vulkan_resources_new that is in descriptors.c. */
+bool vulkan_write_descriptors(vulkan_resources *resources, const ir_module *base, GError **error);

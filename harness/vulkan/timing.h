@@ -1,0 +1,45 @@
+/* Times several modules on one workload, interleaved, so that drift reaches them all alike. */
+#pragma once
+
+#include "harness/vulkan/runner.h"
+
+#define VULKAN_LEAST_ROUNDS 12
+#define VULKAN_MOST_ROUNDS 400
+
+typedef struct {
+    /* Seconds for each module, warm-up included and compiling not. It is overrun only to reach
+     * VULKAN_LEAST_ROUNDS. */
+    double seconds;
+    bool pin; /* see vulkan_pin_branches */
+} vulkan_timing_options;
+
+#define VULKAN_TIMING_DEFAULT ((vulkan_timing_options){.seconds = 0.25, .pin = true})
+
+typedef struct {
+    size_t count;    /* of modules */
+    uint32_t rounds; /* each runs every module once, in shuffled order */
+    vulkan_amount amount;
+    /* Copies were ruled out, and one pass is so short that launching it may be most of its time. */
+    bool too_small;
+    /* By module, then round: nanoseconds for one draw of the workload. harness/report/paired.h
+     * has their statistics. */
+    double **samples;
+} vulkan_timing;
+
+void vulkan_timing_free(vulkan_timing *timing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(vulkan_timing, vulkan_timing_free)
+
+/* Compiles and times normalised modules, each on its own even if two are the same. The first is
+ * the one that `data` was made for; the rest may use no input that it does not. */
+vulkan_timing *vulkan_time_modules(vulkan_device *device, const workload *data,
+                                   const ir_module *const *modules, size_t count,
+                                   const vulkan_timing_options *options, GError **error);
+
+typedef struct {
+    vulkan_runner *runner;
+    const vulkan_pipeline *pipeline; /* VULKAN_TO_TIME */
+} vulkan_contender;
+
+/* The same for compiled modules, which may each have a workload of their own. */
+vulkan_timing *vulkan_time_pipelines(const vulkan_contender *contenders, size_t count,
+                                     double seconds, GError **error);

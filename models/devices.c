@@ -1,0 +1,33 @@
+#include "models/devices.h"
+
+#include "models/figures.h"
+
+#include <fnmatch.h>
+
+static bool matches(const json_t *row, const char *vendor_id, const char *name)
+{
+    if (g_strcmp0(json_string_value(json_object_get(row, "vendor_id")), vendor_id) != 0)
+        return false;
+    size_t i;
+    const json_t *pattern;
+    json_array_foreach(json_object_get(row, "names"), i, pattern) {
+        if (fnmatch(json_string_value(pattern), name, FNM_CASEFOLD) == 0)
+            return true;
+    }
+    return false;
+}
+
+json_t *model_match_device(const char *vendor_id, const char *name)
+{
+    const model_file *file = model_builtin_files;
+    while (!g_str_equal(file->name, "devices"))
+        file++;
+    g_autoptr(json_t) table = json_loads((const char *)file->text, 0, NULL);
+    size_t i;
+    json_t *row;
+    json_array_foreach(json_object_get(table, "devices"), i, row) {
+        if (matches(row, vendor_id, name))
+            return json_incref(row);
+    }
+    return NULL;
+}
