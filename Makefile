@@ -48,6 +48,8 @@ CODE := $(sort $(shell find $(FOLDERS) tests -name '*.[ch]' -o -name '*.cpp'))
 
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
 LIBRARY_OBJECTS := $(call objects,$(filter-out $(CLI_SOURCES),$(SOURCES))) $(BUILD)/model_files.o
+LIBRARY_OBJECTS += $(BUILD)/web_files.o
+WEB_SCRIPTS := $(patsubst %,harness/report/web/%.js,elements chart compare explain curves main)
 MODEL_FILES := $(sort $(wildcard models/*.json models/gpus/*.json))
 
 .PHONY: all install deb run corpus test check lint tidy format clean
@@ -77,6 +79,13 @@ $(BUILD)/model_files.o: $(MODEL_FILES) models/gpus models/figures.h scripts/embe
 	@echo "EMBED models"
 	@mkdir -p $(@D)
 	@scripts/embed-models.sh $(MODEL_FILES) >$(@:.o=.c)
+	@$(CC) $(C_OPTIONS) $(CFLAGS) -c -o $@ $(@:.o=.c)
+
+$(BUILD)/web_files.o: harness/report/web/report.css $(WEB_SCRIPTS) scripts/embed-text.sh
+	@echo "EMBED web"
+	@mkdir -p $(@D)
+	@scripts/embed-text.sh html_style $< >$(@:.o=.c)
+	@scripts/embed-text.sh html_script $(WEB_SCRIPTS) >>$(@:.o=.c)
 	@$(CC) $(C_OPTIONS) $(CFLAGS) -c -o $@ $(@:.o=.c)
 
 $(BUILD)/%.o: %.cpp

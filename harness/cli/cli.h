@@ -18,7 +18,7 @@ enum {
     CLI_WORKLOAD = 1 << 1,  /* --workload, --invocations, --seed and the limits on running */
     CLI_GPUS = 1 << 2,      /* --gpu */
     CLI_WORKERS = 1 << 3,   /* -j, --timeout */
-    CLI_REPORTS = 1 << 4,   /* --json, --format */
+    CLI_REPORTS = 1 << 4,   /* --json, --html, --format */
     CLI_ROWS = 1 << 8,      /* --format shader-db */
     CLI_POLICIES = 1 << 12, /* --policy-model, --profile-seed */
 };
@@ -40,7 +40,7 @@ typedef struct {
     meter_options meter;
     pool_options pool;
     char **gpu_names; /* NULL without --gpu */
-    char *json_path;
+    char *json_path, *html_path;
     page_style style;
     bool shader_db;
 
@@ -85,7 +85,7 @@ int cli_fail(const char *path, const GError *error);
 /* For pool_options: draws a bar on a terminal. */
 void cli_progress(size_t done, size_t total);
 
-/* Writes --json's file, if asked for, and the page unless the JSON went to standard output. */
+/* Writes the files of --json and --html, and the page unless one of those is standard output. */
 bool cli_write_reports(const cli_flags *flags, void (*write_json)(FILE *, const void *),
                        const void *json, const page *report, GError **error);
 /* The same for the rows of a comparison. */

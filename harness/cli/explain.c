@@ -2,6 +2,7 @@
 #include "harness/cli/cli.h"
 #include "harness/report/explain_page.h"
 #include "harness/report/results.h"
+#include "harness/study/explain_views.h"
 
 static json_t *explain_shader(const char *path, input_shader *source, const cli_flags *flags,
                               const GPtrArray *gpus, GError **error)
@@ -15,10 +16,13 @@ static json_t *explain_shader(const char *path, input_shader *source, const cli_
     for (guint i = 0; i < gpus->len; i++)
         json_array_append(described, ((const meter_gpu *)gpus->pdata[i])->description);
     double coverage = subject_coverage(shader, SIM_OPTIONS_DEFAULT.subgroup_size);
-    return json_pack("{s:o, s:o, s:s, s:s, s:o, s:o, s:O, s:o}", "shader", json_text(path), "entry",
-                     json_text(source->entry), "stage", ir_stage_name(source->stage), "workload",
-                     shader->data->origin, "coverage", json_rounded(coverage, 4), "gpus", described,
-                     "unsupported", skipped, "branches", branches);
+    json_t *explained =
+        json_pack("{s:o, s:o, s:s, s:s, s:o, s:o, s:O, s:o}", "shader", json_text(path), "entry",
+                  json_text(source->entry), "stage", ir_stage_name(source->stage), "workload",
+                  shader->data->origin, "coverage", json_rounded(coverage, 4), "gpus", described,
+                  "unsupported", skipped, "branches", branches);
+    explain_add_views(explained, shader, &flags->subject);
+    return explained;
 }
 
 static bool check_models(const GPtrArray *gpus, GError **error)

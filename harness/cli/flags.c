@@ -120,6 +120,9 @@ static void add_text_flags(GArray *entries, unsigned common, cli_flags *flags)
          {"json", 0, 0, one, &flags->json_path, "Write the results as JSON; - is standard output",
           "FILE"}},
         {CLI_REPORTS,
+         {"html", 0, 0, one, &flags->html_path, "Write the results as one self-contained web page",
+          "FILE"}},
+        {CLI_REPORTS,
          {"format", 0, 0, one, &flags->format, "The report on standard output (table)",
           common & CLI_ROWS ? "table|markdown|shader-db" : "table|markdown"}},
         {CLI_WORKLOAD,
@@ -247,8 +250,12 @@ static bool apply_text_flags(unsigned common, cli_flags *flags, GError **error)
         (flags->tolerance &&
          !parse_tolerance(flags->tolerance, &flags->subject.tolerance, error)) ||
         (flags->policy_model && !select_policy_model(flags, error)) ||
-        (flags->json_path && !file_check_writable(flags->json_path, error)))
+        (flags->json_path && !file_check_writable(flags->json_path, error)) ||
+        (flags->html_path && (!file_check_writable(flags->html_path, error) ||
+                              !cli_check_spares_operands(flags, flags->html_path, error))))
         return false;
+    if (flags->html_path && g_strcmp0(flags->html_path, flags->json_path) == 0)
+        return error_input(error, "--json and --html both name %s", flags->html_path);
     flags->style = g_strcmp0(flags->format, "markdown") == 0 ? PAGE_MARKDOWN : PAGE_TEXT;
     flags->shader_db = g_strcmp0(flags->format, "shader-db") == 0;
     input->include_folders = (const char *const *)flags->include_folders;
@@ -303,6 +310,7 @@ void cli_flags_clear(cli_flags *flags)
     g_strfreev(flags->include_folders);
     g_strfreev(flags->macros);
     g_free(flags->json_path);
+    g_free(flags->html_path);
     g_free(flags->entry);
     g_free(flags->stage);
     g_free(flags->language);

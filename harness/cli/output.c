@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "harness/cli/cli.h"
 #include "harness/report/compare_page.h"
+#include "harness/report/html.h"
 #include "harness/report/shader_db.h"
 
 #include <string.h>
@@ -36,22 +37,37 @@ void cli_progress(size_t done, size_t total)
         fputs("\r\033[K", stderr);
 }
 
+static bool write_file(const char *path, void (*write)(FILE *, const void *), const void *data,
+                       GError **error)
+{
+    return !path || file_write(path, write, data, error);
+}
+
+/* NULL if a file has taken it. */
+static const char *standard_output(const cli_flags *flags)
+{
+    return g_strcmp0(flags->json_path, "-") && g_strcmp0(flags->html_path, "-") ? "-" : NULL;
+}
+
 bool cli_write_reports(const cli_flags *flags, void (*write_json)(FILE *, const void *),
                        const void *json, const page *report, GError **error)
 {
-    if (flags->json_path && !file_write(flags->json_path, write_json, json, error))
-        return false;
-    if (g_strcmp0(flags->json_path, "-") == 0)
-        return true;
-    return flags->shader_db ? file_write("-", shader_db_write, json, error)
-                            : file_write("-", page_write, report, error);
+    return write_file(flags->json_path, write_json, json, error) &&
+           write_file(flags->html_path, html_write, &(html_page){write_json, json, report},
+                      error) &&
+           write_file(standard_output(flags), page_write, report, error);
 }
 
 bool cli_write_comparison(const cli_flags *flags, const results *found, GError **error)
 {
     g_autoptr(page) report = page_new(flags->style);
     compare_page_add(report, found);
-    return cli_write_reports(flags, results_write_json, found, report, error);
+    g_autoptr(json_t) excerpt = flags->html_path ? html_excerpt(found) : NULL;
+    html_page web = {results_write_object, excerpt, report};
+    return write_file(flags->json_path, results_write_json, found, error) &&
+           write_file(flags->html_path, html_write, &web, error) &&
+           (flags->shader_db ? write_file(standard_output(flags), shader_db_write, found, error)
+                             : write_file(standard_output(flags), page_write, report, error));
 }
 
 bool cli_check_spares_operands(const cli_flags *flags, const char *path, GError **error)

@@ -184,6 +184,23 @@ static void count_many_ways(const sim_machine *machine, uint32_t edge_count, sim
     }
 }
 
+__attribute__((cold, noinline)) static void show_branch(const sim_machine *machine,
+                                                        const sim_block *block)
+{
+    uint32_t ways[SIM_BATCH_LANES] = {0};
+    for (uint32_t edge = 0; edge < block->edge_count; edge++) {
+        for (uint32_t lane = 0; lane < SIM_BATCH_LANES; lane++) {
+            if (sim_mask_has(&machine->edge_masks[edge], lane))
+                ways[lane] = 1 + (edge ^ block->swapped);
+        }
+    }
+    sim_branch taken = machine->place;
+    taken.block = block->source;
+    taken.lanes = SIM_BATCH_LANES;
+    taken.ways = ways;
+    machine->watcher->watch(&taken, machine->watcher->watch_data);
+}
+
 static void run_ops(sim_machine *machine, uint32_t first, uint32_t end)
 {
     const sim_op *ops = (const sim_op *)machine->program->ops->data;
@@ -217,6 +234,8 @@ static void run_block(sim_machine *machine, uint32_t index)
         count_two_ways(machine, counts);
     else if (block->edge_count > 2)
         count_many_ways(machine, block->edge_count, counts);
+    if (machine->watcher && block->edge_count > 1)
+        show_branch(machine, block);
     const sim_mask *lanes = block->edge_count == 1 ? &machine->active : machine->edge_masks;
     for (uint32_t i = 0; i < block->edge_count; i++)
         take_edge(machine, &block->edges[i], &lanes[i]);

@@ -70,6 +70,8 @@ struct sim_machine {
     sim_row *shared_offsets; /* where each lane's workgroup starts in shared memory */
     sim_region *regions;
     sim_result *result;
+    const sim_options *watcher; /* NULL unless it has a `watch` to call */
+    sim_branch place;           /* for that: the draw and the pixels of the batch */
 };
 
 static inline sim_row *sim_row_at(const sim_machine *machine, uint32_t place)

@@ -105,6 +105,8 @@ sim_result *sim_run(const ir_module *module, const workload *data, const sim_opt
     result->outputs = workload_outputs_new();
     sim_machine machine = {
         .program = program, .vectors = choose_kernels(options->vectors), .result = result};
+    if (options->watch && data->stage == SpvExecutionModelFragment)
+        machine.watcher = options;
     if (!build_machine(&machine, program, error))
         return NULL;
     for (uint32_t draw = 0; draw < data->draw_count; draw++) {

@@ -15,6 +15,16 @@ typedef enum {
     SIM_VECTORS_PORTABLE,
 } sim_vectors;
 
+/* One execution of a conditional branch or a switch, by a batch of fragments. Each aligned run of
+ * lanes is a wave of that width. */
+typedef struct {
+    const ir_block *block; /* that it ends */
+    uint32_t draw, lanes;
+    const uint32_t *x, *y; /* by lane; beyond the target for some */
+    /* By lane: 0 if it is not active; 1 for true and 2 for false; from 1, a switch's targets. */
+    const uint32_t *ways;
+} sim_branch;
+
 typedef struct {
     /* What the shader sees, if it looks: one of the profile's widths. */
     uint32_t subgroup_size;
@@ -25,6 +35,9 @@ typedef struct {
     /* Every derivative is zero, as it is in a partial quad. Where a derivative is taken then makes
      * no difference to the outputs. */
     bool zero_derivatives;
+    /* If not NULL, sees every branch that a fragment shader runs. */
+    void (*watch)(const sim_branch *taken, void *data);
+    void *watch_data;
 } sim_options;
 
 #define SIM_OPTIONS_DEFAULT ((sim_options){.subgroup_size = 32, .max_steps = 20000000})

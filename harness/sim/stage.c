@@ -197,6 +197,7 @@ bool sim_run_draw(sim_machine *machine, const workload *data, uint32_t draw, uin
 {
     stage state = {.machine = machine, .data = data, .inputs = data->draws[draw].inputs};
     sim_collector *collector = sim_collector_new(machine, data, draw);
+    machine->place = (sim_branch){.draw = draw, .x = state.position[0], .y = state.position[1]};
     uint64_t batches = batch_count(machine->program, data);
     bool finished = true;
     for (; finished && state.batch < batches; state.batch++) {
@@ -214,5 +215,6 @@ bool sim_run_draw(sim_machine *machine, const workload *data, uint32_t draw, uin
             sim_collect_batch(collector, state.invocations);
     }
     sim_collector_finish(collector);
+    machine->place = (sim_branch){0};
     return finished;
 }

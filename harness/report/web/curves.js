@@ -1,0 +1,69 @@
+// The views of sweep, tune and validate.
+
+function sweepView(data) {
+    const name = data.settings.swept, base = data.settings.base;
+    const rows = data.results.filter(row => row.status === 'ok' && row.variant !== base);
+    const values = distinct(rows.map(row => row.value)).sort((a, b) => a - b);
+    const geometric = values.length > 2 && values[0] > 0 &&
+        Math.abs(values[2] * values[0] / values[1] ** 2 - 1) < 1e-6;
+    const point = row => ({
+        x: row.value, y: row.delta_pct, range: row.interval_pct,
+        title: `${name} = ${row.value}: ${percent(row.delta_pct)}, ${row.verdict}`,
+    });
+    const gpus = groupBy(rows, 'gpu');
+    return [
+        heading(1, `${data.results[0].shader} along ${name}`),
+        note(`Change in cost against '${base}'. Below zero, the variant wins.`),
+        charts(gpus.map(([gpu, own]) => chart(
+            groupBy(own, 'variant').map(([variant, curve]) => [variant, curve.map(point)]), {
+                title: gpu, caption: basis(data, gpu), wide: gpus.length < 3,
+                x: {title: name, log: geometric}, y: {title: 'change in cost, %'},
+                marks: data.crossovers.filter(turn => turn.gpu === gpu && isNumber(turn.value))
+                    .map(turn => ({
+                        x: turn.value, text: `${turn.variant}: ${Number(turn.value.toPrecision(3))}`,
+                    })),
+            }))),
+    ];
+}
+
+function validateCharts(data, model) {
+    const cases = data.cases.filter(row => row.gpu === model.gpu && row.status === 'ok');
+    const points = (x, y) => cases.map(row =>
+        ({x: row[x], y: row[y], title: [shaderName(row), row.condition].filter(Boolean).join(', ')}));
+    const unit = model.unit ?? '';
+    return [
+        chart([['as written', points('measured', 'predicted')],
+            ['flattened', points('flattened_measured', 'flattened_predicted')]], {
+            title: `${model.gpu} against ${model.against}`, diagonal: true,
+            caption: `Median error ${fixed(model.median_error_pct, 1)}%, ` +
+                `rank correlation ${fixed(model.rank_correlation, 3)}`,
+            x: {title: `${model.against}, ${unit}`, log: true}, y: {title: `model, ${unit}`, log: true},
+        }),
+        chart([['a case', points('measured_delta_pct', 'predicted_delta_pct')]], {
+            title: `${model.gpu}: what flattening changes`, diagonal: true,
+            caption: isNumber(model.decisions) ?
+                `Picks the faster form in ${model.decisions_right} of ${model.decisions}` : '',
+            x: {title: `${model.against}, %`}, y: {title: 'model, %'},
+        }),
+    ];
+}
+
+function validateView(data) {
+    return [
+        heading(1, 'Model against measurement'),
+        basisNote(data),
+        note('A perfect model lies on the diagonal.'),
+        charts(data.accuracy.map(model => validateCharts(data, model))),
+        table([
+            textColumn('shader', shaderName),
+            textColumn('condition', row => row.condition),
+            textColumn('model', row => row.gpu),
+            numberColumn('predicted', row => row.predicted, value => fixed(value, 0)),
+            numberColumn('found', row => row.measured, value => fixed(value, 0)),
+            numberColumn('error', row => row.error_pct, percent),
+            numberColumn('flattening: predicted', row => row.predicted_delta_pct, change),
+            numberColumn('found', row => row.measured_delta_pct, change),
+            textColumn('left out', row => row.reason),
+        ], data.cases),
+    ];
+}
