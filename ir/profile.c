@@ -66,14 +66,24 @@ static void scale_side(ir_profile *profile, const ir_cfg *cfg, const ir_if *shap
     }
 }
 
+/* The share of waves that run the true side alone: a line from the coherent extreme to what was
+ * seen, and another from there to the noisy extreme. */
+static double only_true_share(const ir_wave_counts *seen, double taken, double divergent)
+{
+    double both = seen->both / seen->entered, only_true = seen->only_true / seen->entered;
+    if (divergent < both)
+        return taken + (only_true - taken) * divergent / both;
+    return both < 1 ? only_true * (1 - divergent) / (1 - both) : 0;
+}
+
 void ir_profile_assume(ir_profile *profile, const ir_cfg *cfg, const ir_if *shape, int width,
                        double taken, double divergent)
 {
     ir_wave_counts *counts = &ir_profile_block(profile, shape->header->label->id)[width];
     ir_wave_counts old = *counts;
     counts->both = old.entered * divergent;
-    counts->only_true = (old.entered - counts->both) * taken;
-    counts->only_false = (old.entered - counts->both) * (1 - taken);
+    counts->only_true = old.entered > 0 ? old.entered * only_true_share(&old, taken, divergent) : 0;
+    counts->only_false = MAX(old.entered - counts->both - counts->only_true, 0);
     scale_side(profile, cfg, shape, 0, width, old.only_true + old.both,
                counts->only_true + counts->both);
     scale_side(profile, cfg, shape, 1, width, old.only_false + old.both,

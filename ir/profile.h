@@ -50,8 +50,9 @@ double ir_profile_coverage(const ir_profile *profile, const ir_cfg *cfg);
  * diverge, and the rest go either way alike. */
 ir_profile *ir_profile_guess(const ir_function *function);
 
-/* What if, of the waves of one width that reach this if, the share `divergent` ran both sides, and
- * of the others the share `taken` ran the true side? The blocks inside keep their proportions; in
- * a side that never ran, each is taken to run once. */
+/* What if, of the waves of one width that reach this if, the share `divergent` ran both sides? At
+ * the share that was seen nothing changes; as it falls to 0, the share `taken` of the waves run the
+ * true side. The blocks inside keep their proportions; in a side that never ran, each is taken to
+ * run once. */
 void ir_profile_assume(ir_profile *profile, const ir_cfg *cfg, const ir_if *shape, int width,
                        double taken, double divergent);
