@@ -84,10 +84,14 @@ static void describe_operation(GString *text, const ir_inst *inst, int depth)
     const char *symbol = infix_symbol(inst);
     bool bare = symbol && depth == 0;
     g_string_append_printf(text, "%s%s", symbol ? "" : ir_op_name(inst->op), bare ? "" : "(");
-    for (uint32_t i = 0; i < MIN(inst->operand_count, MAX_ARGUMENTS) && ir_arg(inst, i); i++) {
-        if (i > 0 && symbol)
+    /* A subgroup operation starts with its scope, which the source does not show. */
+    uint32_t first = g_str_has_prefix(ir_op_name(inst->op), "GroupNonUniform"), shown = 0;
+    for (uint32_t i = first; i < inst->operand_count && shown < MAX_ARGUMENTS; i++) {
+        if (!ir_arg(inst, i))
+            continue;
+        if (shown++ && symbol)
             g_string_append_printf(text, " %s ", symbol);
-        else if (i > 0)
+        else if (shown > 1)
             g_string_append(text, ", ");
         describe(text, ir_arg(inst, i), depth + 1);
     }
@@ -99,7 +103,8 @@ static void describe(GString *text, const ir_inst *value, int depth)
     if (value->op == SpvOpVariable)
         describe_variable(text, value);
     else if (ir_is_constant(value) && !ir_type_is_composite(value->type))
-        g_string_append_printf(text, "%g", ir_constant_value(value, 0));
+        g_string_append_printf(text, "%.*g", ir_type_is_float(value->type) ? 6 : 20,
+                               ir_constant_value(value, 0));
     else if (value->op == SpvOpLoad || value->op == SpvOpBitcast || value->op == SpvOpSampledImage)
         describe(text, ir_arg(value, 0), depth);
     else if (ir_is_access_chain(value) || value->op == SpvOpCompositeExtract)

@@ -53,6 +53,24 @@ static bool is_uniform_builtin(uint32_t builtin)
     }
 }
 
+/* Whether only one whole constant is ever put there: how glslang writes a constant array. */
+static bool is_table(const ir_inst *pointer)
+{
+    bool whole = pointer->op == SpvOpVariable;
+    const ir_inst *contents = whole && pointer->operand_count > 1 ? ir_arg(pointer, 1) : NULL;
+    ir_foreach_use(use, pointer) {
+        const ir_inst *user = use->user;
+        if (user->op == SpvOpStore && whole && !contents)
+            contents = ir_arg(user, 1);
+        bool harmless = !user->block || user->op == SpvOpLoad ||
+                        (user->op == SpvOpStore ? ir_arg(user, 1) == contents
+                                                : ir_is_access_chain(user) && is_table(user));
+        if (!harmless)
+            return false;
+    }
+    return !contents || ir_is_constant(contents);
+}
+
 /* Whether lanes that load from one address get one value. Flat inputs do not count: a wave may
  * hold several primitives. */
 static bool is_shared_memory(const ir_inst *pointer)
@@ -66,6 +84,9 @@ static bool is_shared_memory(const ir_inst *pointer)
     case SpvStorageClassPhysicalStorageBuffer:
     case SpvStorageClassWorkgroup:
         return true;
+    case SpvStorageClassFunction:
+    case SpvStorageClassPrivate:
+        return ir_pointer_variable(pointer) && is_table(ir_pointer_variable(pointer));
     case SpvStorageClassInput:
         return ir_pointer_decorated(pointer, SpvDecorationBuiltIn, &builtin) &&
                is_uniform_builtin(builtin);

@@ -1,5 +1,6 @@
 #include "ir/builder.h"
 #include "ir/describe.h"
+#include "ir/profile.h"
 #include "ir/spirv.h"
 #include "ir/uniformity.h"
 #include "tests/support/shader.h"
@@ -31,6 +32,11 @@ static void uniformity_follows_values(G_GNUC_UNUSED void **state)
     assert_branches(COMPUTE("if (subgroupBroadcastFirst(id) > 3) x = 1;"), "u");
     assert_branches(COMPUTE("if (atomicAdd(data[0], 1) > 3) x = 1;"), "d");
     assert_branches(COMPUTE("if (id > 3) { if (n > 3) x = 1; }"), "du");
+    assert_branches(COMPUTE("const uint t[] = {1, 5}; if (t[n] > 3) x = 1; if (t[id] > 3) x++;"),
+                    "ud");
+    assert_branches(COMPUTE("uint t[] = {1, 5}; t[m] = id; if (t[n] > 3) x = 1;"), "d");
+    assert_branches(
+        COMPUTE("uint t[] = {1, 5}; if (id > 3) t = uint[](5, 1); if (t[n] > 3) x = 1;"), "dd");
 }
 
 static void uniformity_ends_at_divergent_joins(G_GNUC_UNUSED void **state)
@@ -159,6 +165,30 @@ static void conditions_are_described(G_GNUC_UNUSED void **state)
         test_shader("comp", COMPUTE("if ((id & 63) < min(n, 16)) x = 1;"));
     g_autofree char *text = ir_describe(ir_arg(test_find(module, SpvOpBranchConditional, 0), 0));
     assert_string_equal(text, "(gl_GlobalInvocationID.x & 63) < UMin(U.n, 16)");
+    g_autoptr(ir_module) other =
+        test_shader("comp", COMPUTE("if (subgroupBroadcastFirst(n) == 16777215) x = 1;"));
+    g_autofree char *exact = ir_describe(ir_arg(test_find(other, SpvOpBranchConditional, 0), 0));
+    assert_string_equal(exact, "GroupNonUniformBroadcastFirst(U.n) == 16777215");
+}
+
+static void a_what_if_passes_through_what_was_seen(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(ir_module) module = test_shader("comp", COMPUTE("if (id > n) x = id * m;"));
+    const ir_function *function = ir_entry_function(module);
+    g_autoptr(ir_cfg) cfg = ir_cfg_new(function);
+    ir_if shape;
+    assert_true(ir_if_match(function->first_block, &shape));
+    /* A quarter of the lanes are true. Of 100 waves, 40 split and 10 more ran the side. */
+    static const double cases[][2] = {{0, 25}, {0.2, 37.5}, {0.4, 50}, {0.7, 75}, {1, 100}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(ir_profile) profile = ir_profile_new(function);
+        ir_wave_counts *side = &ir_profile_block(profile, shape.sides[0]->label->id)[3];
+        ir_profile_block(profile, shape.header->label->id)[3] =
+            (ir_wave_counts){.entered = 100, .only_true = 10, .only_false = 50, .both = 40};
+        side->entered = 50;
+        ir_profile_assume(profile, cfg, &shape, 3, 0.25, cases[i][0]);
+        assert_true(ABS(side->entered - cases[i][1]) < 1e-9);
+    }
 }
 
 int main(void)
@@ -171,6 +201,7 @@ int main(void)
         cmocka_unit_test(a_module_survives_reading_cloning_and_writing),
         cmocka_unit_test(the_builder_reuses_types_and_constants),
         cmocka_unit_test(conditions_are_described),
+        cmocka_unit_test(a_what_if_passes_through_what_was_seen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
