@@ -86,6 +86,15 @@ static void a_branch_on_a_flag_has_its_own_line(G_GNUC_UNUSED void **state)
     assert_int_equal(test_find(module, SpvOpBranchConditional, 0)->location.line, 5);
 }
 
+static void short_circuit_tests_have_lines(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(ir_module) module =
+        test_shader("comp", COMPUTE "void main() { if (data[0] > 1 && data[1] > 1 &&\n"
+                                    "(data[2] > 1 || data[3] > 1))\n data[1] = 2; }");
+    for (unsigned i = 0; i < 4; i++)
+        assert_int_equal(test_find(module, SpvOpBranchConditional, i)->location.line, 3 + i / 2);
+}
+
 static void inlined_copies_share_an_id(G_GNUC_UNUSED void **state)
 {
     g_autoptr(ir_module) module = test_shader(
@@ -186,6 +195,7 @@ int main(void)
         cmocka_unit_test(early_returns_become_if_else),
         cmocka_unit_test(normalising_makes_no_decision),
         cmocka_unit_test(a_branch_on_a_flag_has_its_own_line),
+        cmocka_unit_test(short_circuit_tests_have_lines),
         cmocka_unit_test(inlined_copies_share_an_id),
         cmocka_unit_test(files_are_read_as_people_save_them),
         cmocka_unit_test(hlsl_keeps_its_hints),

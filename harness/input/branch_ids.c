@@ -9,6 +9,15 @@ static bool is_choice(const ir_inst *inst)
     return inst->op == SpvOpBranchConditional || inst->op == SpvOpSwitch;
 }
 
+/* glslang gives no line to the phi that ends `a && b`. `b` has one. */
+static ir_location locate_phi(const ir_inst *phi)
+{
+    /* In `a && (b || c)` the last value is another such phi. A loop's phis may form a cycle. */
+    for (int depth = 0; depth < 16 && phi->op == SpvOpPhi && !phi->location.file; depth++)
+        phi = ir_arg(phi, phi->operand_count - 2);
+    return phi->location;
+}
+
 GArray *input_tag_branches(ir_module *module)
 {
     /* A branch without a source line gets line 0 of a file without a name. */
@@ -25,6 +34,8 @@ GArray *input_tag_branches(ir_module *module)
             /* glslang may leave a later line in force by the time it writes the branch. */
             if (ir_arg(branch, 0)->block == block && ir_arg(branch, 0)->location.file)
                 branch->location = ir_arg(branch, 0)->location;
+            if (!branch->location.file && ir_arg(branch, 0)->op == SpvOpPhi)
+                branch->location = locate_phi(ir_arg(branch, 0));
             if (ir_arg(branch, 0)->op == SpvOpCopyObject)
                 ir_set_arg(branch, 0, ir_arg(ir_arg(branch, 0), 0));
             if (!branch->location.file)
