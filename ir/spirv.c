@@ -15,6 +15,8 @@ bool spirv_fail(spv_diagnostic diagnostic, GError **error)
 {
     const char *message = diagnostic ? diagnostic->error : "no reason given";
     int length = (int)strcspn(message, "\n");
+    /* The colon would lead to a list on the lines that are left out. */
+    length -= length && message[length - 1] == ':';
     if (diagnostic && diagnostic->isTextSource)
         error_input(error, "%zu: %.*s", diagnostic->position.line + 1, length, message);
     else
