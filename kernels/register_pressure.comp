@@ -1,6 +1,6 @@
-// Two ways of updating a chain of four joint matrices. Each side needs its 64 results at once, so
-// the flat form holds the inputs and both sets of results: fewer waves fit, or registers spill.
-// The condition is noisy, so the branch skips nothing, and only registers argue for keeping it.
+// Two ways of updating a chain of four joint matrices, on a noisy condition. Both forms hold 64
+// inputs and 64 results, so flattening adds few registers, though any that spill are dear. It also
+// adds 64 selects, and on most GPUs those are why it loses.
 #version 450
 
 layout(local_size_x = 64) in;

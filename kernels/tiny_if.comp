@@ -1,5 +1,5 @@
 // A leaky rectifier: one multiply behind a branch that splits nearly every wave. The jump costs
-// more than the work that it could skip, so flattening wins.
+// more than it could skip, so flattening wins, or ties where the load and the store set the pace.
 #version 450
 
 layout(local_size_x = 128) in;
