@@ -195,6 +195,21 @@ static void a_demoted_lane_stays_and_a_killed_one_goes(G_GNUC_UNUSED void **stat
     check_discard("discard", false);
 }
 
+static void a_quad_of_helpers_ends(G_GNUC_UNUSED void **state)
+{
+    /* Of four quads in a row, the first two are demoted whole and the third by half. */
+    g_autoptr(test_simulation) run =
+        test_simulation_new("frag",
+                            "layout(location = 0) out vec4 c; void main() {"
+                            " if (gl_FragCoord.x < 5) demote; c = sin(gl_FragCoord); }",
+                            8, 2);
+    test_simulation_go(run);
+    const ir_block *after = test_find(run->module, IR_GLSL(Sin), 0)->block;
+    const ir_wave_counts *waves = ir_profile_block(run->result->profile, after->label->id);
+    assert_true(waves[ir_profile_width_index(1)].entered == 8);
+    assert_true(waves[ir_profile_width_index(4)].entered == 2);
+}
+
 static void vertices_have_locations_and_builtins(G_GNUC_UNUSED void **state)
 {
     g_autoptr(test_simulation) run = test_simulation_new(
@@ -251,6 +266,7 @@ int main(void)
         cmocka_unit_test(fragments_run_in_morton_order),
         cmocka_unit_test(helpers_give_derivatives_and_nothing_else),
         cmocka_unit_test(a_demoted_lane_stays_and_a_killed_one_goes),
+        cmocka_unit_test(a_quad_of_helpers_ends),
         cmocka_unit_test(vertices_have_locations_and_builtins),
         cmocka_unit_test(what_cannot_run_is_named),
         cmocka_unit_test(printing_is_ignored),

@@ -119,6 +119,7 @@ void sim_run_discard(sim_machine *machine, G_GNUC_UNUSED const sim_op *op)
         machine->discarded.words[word] |= machine->active.words[word];
         machine->helpers.words[word] |= machine->active.words[word];
     }
+    machine->new_helpers = true;
 }
 
 void sim_run_is_helper(sim_machine *machine, const sim_op *op)
@@ -220,6 +221,18 @@ static void take_edge(sim_machine *machine, const sim_edge *edge, const sim_mask
         PART(waiting, part) |= PART(lanes, part);
 }
 
+/* A quad of nothing but helpers has nobody to help, and a GPU stops a wave of such quads. */
+static void end_idle_quads(sim_machine *machine)
+{
+    machine->new_helpers = false;
+    for (uint32_t word = 0; word < machine->mask_words; word++) {
+        uint64_t pairs = machine->helpers.words[word] & machine->helpers.words[word] >> 1;
+        uint64_t idle = (pairs & pairs >> 2 & 0x1111111111111111) * 15;
+        for (uint32_t index = 0; idle && index < machine->program->block_count; index++)
+            machine->waiting[index].words[word] &= ~idle;
+    }
+}
+
 static void run_block(sim_machine *machine, uint32_t index)
 {
     const sim_block *block = &machine->program->blocks[index];
@@ -239,6 +252,8 @@ static void run_block(sim_machine *machine, uint32_t index)
     const sim_mask *lanes = block->edge_count == 1 ? &machine->active : machine->edge_masks;
     for (uint32_t i = 0; i < block->edge_count; i++)
         take_edge(machine, &block->edges[i], &lanes[i]);
+    if (machine->new_helpers)
+        end_idle_quads(machine);
 }
 
 static bool out_of_steps(const sim_block *header, uint64_t max_steps, GError **error)

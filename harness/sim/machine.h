@@ -54,6 +54,7 @@ struct sim_machine {
     uint32_t first, end; /* the active span: whole chunks that hold every active lane */
     sim_mask present;    /* the lanes that the batch began with */
     sim_mask active, helpers, discarded;
+    bool new_helpers; /* the block that is running has discarded */
     bool all_active;
     uint64_t active_waves[SIM_WAVE_LEVELS];
 
