@@ -2,8 +2,6 @@
  * loop does. The user's options override those of the main call. */
 #include "passes/mesa.h"
 
-#include "passes/flatten.h"
-
 const char *const pass_mesa_versions[] = {"22.3", "26.1", NULL};
 
 typedef struct {
@@ -49,19 +47,51 @@ static flatten_options options_of_call(const pass_step *step, const char *call, 
     return own;
 }
 
-static bool run(ir_module *module, const pass_step *step, const pass_target *target)
+GArray *mesa_calls(const pass_step *step, const pass_target *target)
 {
     const mesa_options *asked = step->options;
-    const char *const *calls = target->mesa_calls[asked->version];
+    const char *const *texts = target->mesa_calls[asked->version];
+    GArray *calls = g_array_new(FALSE, FALSE, sizeof(flatten_options));
+    for (int i = 0; texts && texts[i]; i++) {
+        flatten_options options = options_of_call(step, texts[i], i == 0);
+        g_array_append_val(calls, options);
+    }
+    return calls;
+}
+
+typedef struct {
+    const mesa_policy *policy;
+    guint call;
+} current_call;
+
+static bool ask_policy(const flatten_candidate *candidate, void *data)
+{
+    const current_call *current = data;
+    return current->policy->accept(candidate, current->call, current->policy->data);
+}
+
+bool mesa_with_policy(ir_module *module, const pass_target *target, const mesa_policy *policy)
+{
+    current_call current = {policy, 0};
+    flatten_policy one_call = {.accept = ask_policy, .data = &current};
     bool progress = false;
-    for (bool again = calls != NULL; again; progress |= again) {
+    for (bool again = true; again; progress |= again) {
         again = false;
-        for (int i = 0; calls[i]; i++) {
-            flatten_options options = options_of_call(step, calls[i], i == 0);
-            again |= flatten(module, &options, target);
-        }
+        for (current.call = 0; current.call < policy->call_count; current.call++)
+            again |= flatten_with_policy(module, target, &one_call);
     }
     return progress;
+}
+
+static bool within_call(const flatten_candidate *candidate, guint call, void *calls)
+{
+    return flatten_allows(&((const flatten_options *)calls)[call], candidate);
+}
+
+static bool run(ir_module *module, const pass_step *step, const pass_target *target)
+{
+    g_autoptr(GArray) calls = mesa_calls(step, target);
+    return mesa_with_policy(module, target, &(mesa_policy){calls->len, within_call, calls->data});
 }
 
 static bool try_run(ir_module *module, const pass_step *step, const pass_target *target,
