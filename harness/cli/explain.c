@@ -5,11 +5,11 @@
 #include "harness/study/explain_views.h"
 
 static json_t *explain_shader(const char *path, input_shader *source, const cli_flags *flags,
-                              const GPtrArray *gpus, GError **error)
+                              const GPtrArray *gpus, const GArray *assumptions, GError **error)
 {
     g_autoptr(meter_shader) shader = subject_prepare(path, source, &flags->subject, error);
     g_autoptr(json_t) skipped = json_array();
-    json_t *branches = shader ? explain_run(shader, gpus, skipped, error) : NULL;
+    json_t *branches = shader ? explain_run(shader, gpus, assumptions, skipped, error) : NULL;
     if (!branches)
         return NULL;
     json_t *described = json_array();
@@ -40,19 +40,27 @@ static bool check_models(const GPtrArray *gpus, GError **error)
 
 static int run(char **argv)
 {
+    g_auto(GStrv) assumed = NULL;
+    const GOptionEntry own[] = {
+        {"assume", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &assumed,
+         "Price a branch at these shares of waves, from 0 to 1", "ID=TAKEN,DIVERGENT"},
+        {0},
+    };
     g_autoptr(GError) error = NULL;
     g_auto(cli_flags) flags = {0};
-    if (!cli_parse(&cli_explain, argv, NULL, CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_REPORTS,
+    if (!cli_parse(&cli_explain, argv, own, CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_REPORTS,
                    &flags, &error))
         return cli_fail(NULL, error);
     const char *path = cli_one_operand(&cli_explain, &flags, &error);
+    g_autoptr(GArray) assumptions = path ? assume_parse(assumed, &error) : NULL;
     g_autoptr(GPtrArray) gpus =
-        path ? meter_select((const char *const *)flags.gpu_names, &flags.meter, &error) : NULL;
+        assumptions ? meter_select((const char *const *)flags.gpu_names, &flags.meter, &error)
+                    : NULL;
     if (!gpus || !check_models(gpus, &error))
         return cli_fail(NULL, error);
     g_autoptr(GPtrArray) sources = subject_load_one(path, &flags.subject.input, &error);
     g_autoptr(json_t) explained =
-        sources ? explain_shader(path, sources->pdata[0], &flags, gpus, &error) : NULL;
+        sources ? explain_shader(path, sources->pdata[0], &flags, gpus, assumptions, &error) : NULL;
     if (!explained)
         return cli_fail(path, error);
     g_autoptr(page) report = page_new(flags.style);

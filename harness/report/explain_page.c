@@ -28,6 +28,10 @@ static void add_title(page *report, const json_t *row)
     if (!isnan(number(row, "taken_share")))
         g_string_append_printf(facts, "; true in %.0f%% of lanes",
                                100 * number(row, "taken_share"));
+    if (json_is_true(json_object_get(row, "assumed")))
+        g_string_append(facts, " (assumed, as is the divergence)");
+    if (g_strcmp0(text(row, "written_hint"), "none") != 0)
+        g_string_append_printf(facts, "; marked %s", text(row, "written_hint"));
     if (number(row, "copies") > 1)
         g_string_append_printf(facts, "; %.0f inlined copies, together", number(row, "copies"));
     if (number(row, "inner_branches") > 0)
@@ -43,7 +47,7 @@ static void add_costs(page *report, const json_t *row, const char *checked)
     page_cell(report, "%.0f%%", 100 * number(row, "divergent_share"));
     page_cell(report, "%.1f", number(row, "keep_cost"));
     if (isnan(number(row, "flatten_cost"))) {
-        page_cells(report, "-", "-", "-", text(row, "reason"), NULL);
+        page_cells(report, "-", "-", "-", text(row, "reason"), "-", "-", NULL);
         return;
     }
     page_cell(report, "%.1f", number(row, "flatten_cost"));
@@ -53,7 +57,11 @@ static void add_costs(page *report, const json_t *row, const char *checked)
         page_cell(report, "above %.0f%%", 100 * break_even);
     else
         page_cell(report, break_even == 0 ? "always" : "never");
-    page_cell(report, "%s", text(row, "advice"));
+    page_cells(report, text(row, "advice"), text(row, "mesa"), NULL);
+    if (json_is_true(json_object_get(row, "hint_ignored")))
+        page_cell(report, "Mesa would ignore %s", text(row, "hint"));
+    else
+        page_cell(report, "%s", text(row, "hint") ?: "-");
 }
 
 /* Without a choice to make, all that matters is how it diverged at each width. */
@@ -96,9 +104,9 @@ static void add_branch(page *report, const json_t *explained, size_t first, size
         add_divergence(report, rows, first, end);
         return;
     }
-    page_table(report, "llrrrrrll");
+    page_table(report, "llrrrrrllll");
     page_cells(report, "gpu", "model", "wave", "divergent", "keep", "flatten", "change",
-               "flatten wins", "advice", NULL);
+               "flatten wins", "advice", "Mesa", "hint to write", NULL);
     for (size_t i = first; i < end; i++) {
         const json_t *row = json_array_get(rows, i);
         add_costs(report, row, checked_of(explained, text(row, "gpu")));

@@ -1,5 +1,6 @@
 #include "harness/study/explain.h"
 
+#include "harness/study/hint.h"
 #include "ir/describe.h"
 #include "ir/uniformity.h"
 #include "passes/flatten.h"
@@ -11,15 +12,16 @@
 typedef struct {
     const meter_gpu *gpu;
     cost_program *program;
-    const ir_profile *profile;
-    int width; /* the profile's index for the lanes that diverge together */
+    const ir_profile *measured;
+    ir_profile *profile; /* the same, under the assumptions */
+    int width;           /* the profile's index for the lanes that diverge together */
     double cost;
 } priced_form;
 
 typedef struct {
     uint32_t id;
     GPtrArray *copies; /* ir_block: inlining may have made several */
-    bool uniform;
+    bool uniform, assumed;
     meter_module *flat; /* NULL if it cannot be flattened */
     char *reason;
     uint32_t inner;
@@ -27,23 +29,28 @@ typedef struct {
 
 typedef struct {
     meter_shader *shader;
+    const GArray *assumptions;
     const ir_cfg *cfg;
     const ir_uniformity *uniformity;
 } explainer;
 
-static bool price(meter_shader *shader, meter_module *module, const meter_gpu *gpu,
+static bool price(const explainer *state, meter_module *module, const meter_gpu *gpu,
                   priced_form *form, GError **error)
 {
     g_autoptr(cost_program) program = meter_lower(module, gpu->model, error);
     if (!program)
         return false;
     const cost_statistics *statistics = cost_program_statistics(program);
-    const sim_result *run = meter_simulate(shader, module, statistics->wave_size, error);
+    const sim_result *run = meter_simulate(state->shader, module, statistics->wave_size, error);
     if (!run)
         return false;
-    *form = (priced_form){gpu, program, run->profile,
+    ir_profile *profile = assume_apply(state->assumptions, module->module, run->profile);
+    *form = (priced_form){gpu,
+                          program,
+                          run->profile,
+                          profile,
                           ir_profile_width_index(statistics->divergence_width),
-                          cost_price(program, run->profile).cycles};
+                          cost_price(program, profile).cycles};
     program = NULL;
     return true;
 }
@@ -51,6 +58,7 @@ static bool price(meter_shader *shader, meter_module *module, const meter_gpu *g
 static void clear_form(gpointer form)
 {
     cost_program_free(((priced_form *)form)->program);
+    ir_profile_free(((priced_form *)form)->profile);
 }
 
 static ir_wave_counts total_counts(const branch *subject, const ir_profile *profile, int width)
@@ -106,12 +114,35 @@ static double find_break_even(const explainer *state, const branch *subject,
     return (low + high) / 2;
 }
 
+/* The hint that gets the advice followed, where that is worth anything. */
+static void add_hint(const explainer *state, const branch *subject, const priced_form *form,
+                     double flat, json_t *row)
+{
+    const ir_module *module = state->shader->original->module;
+    pass_target target = meter_gpu_target(form->gpu, ir_entry_stage(module));
+    hint_outcome usual = hint_try(module, subject->id, &target, SpvSelectionControlMaskNone);
+    json_object_set_new(row, "mesa", json_string(hint_outcome_name(usual)));
+    if (g_str_equal(json_string_value(json_object_get(row, "advice")), "depends"))
+        return;
+    bool flatten = is_cheaper(flat, form->cost);
+    hint_outcome wanted = flatten                        ? HINT_FLATTENED
+                          : is_cheaper(form->cost, flat) ? HINT_KEPT
+                                                         : usual;
+    SpvSelectionControlMask hint = wanted == usual ? SpvSelectionControlMaskNone
+                                   : flatten       ? SpvSelectionControlFlattenMask
+                                                   : SpvSelectionControlDontFlattenMask;
+    json_object_set_new(row, "hint", json_string(hint_name(hint)));
+    json_object_set_new(
+        row, "hint_ignored",
+        json_boolean(hint && hint_try(module, subject->id, &target, hint) != wanted));
+}
+
 static void add_advice(const explainer *state, const branch *subject, const priced_form *form,
                        double flat, json_t *row)
 {
     const char *advice = is_cheaper(flat, form->cost) ? "flatten" : "keep";
     double break_even = NAN;
-    if (total_counts(subject, form->profile, 0).entered == 0) {
+    if (total_counts(subject, subject->assumed ? form->profile : form->measured, 0).entered == 0) {
         advice = "depends";
         json_object_set_new(row, "reason", json_string("the workload never reached it"));
     } else if (subject->uniform || form->width == 0) {
@@ -121,7 +152,7 @@ static void add_advice(const explainer *state, const branch *subject, const pric
         double noisy = keep_cost_at(state, subject, form, 1);
         if (is_cheaper(flat, noisy))
             break_even = flat < coherent ? 0 : find_break_even(state, subject, form, flat);
-        if (is_cheaper(flat, noisy) && is_cheaper(coherent, flat) &&
+        if (is_cheaper(flat, noisy) && is_cheaper(coherent, flat) && !subject->assumed &&
             strcmp(state->shader->data->origin, "file") != 0)
             advice = "depends";
     }
@@ -138,16 +169,22 @@ static json_t *describe_branch(const branch *subject)
     const char *kind = inst->op == SpvOpSwitch                     ? "switch"
                        : merge && merge->op == SpvOpSelectionMerge ? "if"
                                                                    : "loop";
+    bool hinted = merge && merge->op == SpvOpSelectionMerge;
     return json_pack(
-        "{s:i, s:o, s:o, s:s, s:o, s:i, s:b}", "id", subject->id, "file", json_text(file), "line",
-        file ? json_integer(inst->location.line) : json_null(), "kind", kind, "condition",
-        json_text(condition), "copies", subject->copies->len, "uniform", subject->uniform);
+        "{s:i, s:o, s:o, s:s, s:o, s:i, s:b, s:b, s:s}", "id", subject->id, "file", json_text(file),
+        "line", file ? json_integer(inst->location.line) : json_null(), "kind", kind, "condition",
+        json_text(condition), "copies", subject->copies->len, "uniform", subject->uniform,
+        "assumed", subject->assumed, "written_hint", hint_name(hinted ? ir_literal(merge, 1) : 0));
 }
 
 static json_t *explain_on_gpu(const explainer *state, const branch *subject,
                               const priced_form *form)
 {
-    ir_wave_counts waves = total_counts(subject, form->profile, form->width);
+    /* An assumption can open a side that never ran, but says nothing of the branches in it. */
+    const ir_profile *known =
+        subject->assumed || total_counts(subject, form->measured, 0).entered > 0 ? form->profile
+                                                                                 : form->measured;
+    ir_wave_counts waves = total_counts(subject, known, form->width);
     bool two_way = ir_block_terminator(subject->copies->pdata[0])->op == SpvOpBranchConditional;
     json_t *row = describe_branch(subject);
     json_object_update_new(
@@ -155,18 +192,22 @@ static json_t *explain_on_gpu(const explainer *state, const branch *subject,
                  "{s:o, s:i, s:i, s:o, s:o, s:o, s:n, s:n, s:s}", "gpu", json_text(form->gpu->name),
                  "wave_size", cost_program_statistics(form->program)->wave_size, "divergence_width",
                  ir_profile_width(form->width), "taken_share",
-                 json_rounded(two_way ? taken_share(subject, form->profile) : NAN, 4),
-                 "divergent_share", json_rounded(waves.both / waves.entered, 4), "keep_cost",
+                 json_rounded(two_way ? taken_share(subject, known) : NAN, 4), "divergent_share",
+                 json_rounded(waves.both / waves.entered, 4), "keep_cost",
                  json_rounded(form->cost, 4), "flatten_cost", "break_even", "advice", "keep"));
+    json_object_update_new(row, json_pack("{s:n, s:o, s:b}", "mesa", "hint",
+                                          json_text(subject->flat ? NULL : "none"), "hint_ignored",
+                                          false));
     g_autoptr(GError) error = NULL;
     priced_form flat;
-    if (!subject->flat || !price(state->shader, subject->flat, form->gpu, &flat, &error)) {
+    if (!subject->flat || !price(state, subject->flat, form->gpu, &flat, &error)) {
         json_object_set_new(row, "reason", json_text(error ? error->message : subject->reason));
         return row;
     }
     json_object_set_new(row, "flatten_cost", json_rounded(flat.cost, 4));
     json_object_set_new(row, "inner_branches", json_integer(subject->inner));
     add_advice(state, subject, form, flat.cost, row);
+    add_hint(state, subject, form, flat.cost, row);
     clear_form(&flat);
     return row;
 }
@@ -174,6 +215,7 @@ static json_t *explain_on_gpu(const explainer *state, const branch *subject,
 static void explain_branch(const explainer *state, branch *subject, const GArray *forms,
                            json_t *rows)
 {
+    subject->assumed = assume_find(state->assumptions, subject->id) != NULL;
     subject->uniform = true;
     for (guint i = 0; i < subject->copies->len; i++)
         subject->uniform &= ir_branch_is_uniform(state->uniformity, subject->copies->pdata[i]);
@@ -204,8 +246,15 @@ static GPtrArray *group_branches(const ir_function *function)
     return groups;
 }
 
-json_t *explain_run(meter_shader *shader, const GPtrArray *gpus, json_t *skipped, GError **error)
+json_t *explain_run(meter_shader *shader, const GPtrArray *gpus, const GArray *assumptions,
+                    json_t *skipped, GError **error)
 {
+    if (!assume_check(assumptions, shader->original->module, error))
+        return NULL;
+    const ir_function *function = ir_entry_function(shader->original->module);
+    g_autoptr(ir_cfg) cfg = ir_cfg_new(function);
+    g_autoptr(ir_uniformity) uniformity = ir_uniformity_new(function, cfg);
+    explainer state = {shader, assumptions, cfg, uniformity};
     g_autoptr(GArray) forms = g_array_new(FALSE, FALSE, sizeof(priced_form));
     g_array_set_clear_func(forms, clear_form);
     g_autoptr(GError) failure = NULL;
@@ -213,7 +262,7 @@ json_t *explain_run(meter_shader *shader, const GPtrArray *gpus, json_t *skipped
         const meter_gpu *gpu = gpus->pdata[i];
         priced_form form;
         g_clear_error(&failure);
-        if (price(shader, shader->original, gpu, &form, &failure))
+        if (price(&state, shader->original, gpu, &form, &failure))
             g_array_append_val(forms, form);
         else
             json_array_append_new(skipped, json_pack("{s:o, s:o}", "gpu", json_text(gpu->name),
@@ -223,11 +272,7 @@ json_t *explain_run(meter_shader *shader, const GPtrArray *gpus, json_t *skipped
         g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;
     }
-    const ir_function *function = ir_entry_function(shader->original->module);
-    g_autoptr(ir_cfg) cfg = ir_cfg_new(function);
-    g_autoptr(ir_uniformity) uniformity = ir_uniformity_new(function, cfg);
     g_autoptr(GPtrArray) groups = group_branches(function);
-    explainer state = {shader, cfg, uniformity};
     json_t *rows = json_array();
     for (guint i = 0; i < groups->len; i++)
         explain_branch(&state, &(branch){.id = i + 1, .copies = groups->pdata[i]}, forms, rows);

@@ -172,7 +172,7 @@ static void judge_rows(gate *state, const gate_names *names)
         const result_row *new = results_row(state->latest, i);
         result_row key = old_key(state, names, new);
         const result_row *old = g_hash_table_lookup(state->old_rows, &key);
-        if (new->differs)
+        if (new->differs && !new->change_allowed)
             add_remark(state->failures, GATE_OUTPUTS, old, new);
         if (old) {
             g_hash_table_remove(state->old_rows, old);
