@@ -5,9 +5,21 @@
 #include "harness/workload/inputs.h"
 #include "ir/type.h"
 
+static bool is_buffer(const workload_variable *variable)
+{
+    return variable->inst && variable->root && !variable->is_image && !variable->is_stage_input;
+}
+
+/* A block may move between a uniform buffer, a storage buffer and push constants. */
 static bool is_same_sort(const workload_variable *a, const workload_variable *b)
 {
-    return a->is_stage_input == b->is_stage_input && a->kind == b->kind && !a->inst == !b->inst;
+    return (is_buffer(a) && is_buffer(b)) ||
+           (a->is_stage_input == b->is_stage_input && a->kind == b->kind);
+}
+
+static bool same_place(const workload_variable *a, const workload_variable *b)
+{
+    return a->kind == b->kind && g_str_equal(a->place, b->place);
 }
 
 static const workload_variable *find_named(const workload_reflection *reflection,
@@ -111,8 +123,7 @@ bool workload_serves(const ir_module *base, const ir_module *other)
     for (guint i = 0; i < after->variables->len; i++) {
         const workload_variable *variable = after->variables->pdata[i];
         const workload_variable *old = match_variable(before, after, variable);
-        if (variable->used &&
-            !(old && g_str_equal(old->place, variable->place) && fits_variable(old, variable)))
+        if (variable->used && !(old && same_place(old, variable) && fits_variable(old, variable)))
             return false;
     }
     return true;
@@ -224,7 +235,7 @@ static void copy_resources(adapter *state, const workload_variable *old, const w
     bool sized = variable->writable || (!variable->is_image && variable->runtime_array);
     bool whole = fits_variable(old, variable) && (state->same_grid || !sized);
     if ((old->writable || variable->writable) && !state->incomparable &&
-        !(whole && g_str_equal(old->place, variable->place)))
+        !(whole && same_place(old, variable)))
         state->incomparable = g_strdup_printf("'%s' is laid out or bound differently", old->name);
     for (uint32_t i = 0;; i++) {
         const workload_resource *source = resource_of(from, old, i);
