@@ -76,16 +76,25 @@ static double only_true_share(const ir_wave_counts *seen, double taken, double d
     return both < 1 ? only_true * (1 - divergent) / (1 - both) : 0;
 }
 
-void ir_profile_assume(ir_profile *profile, const ir_cfg *cfg, const ir_if *shape, int width,
-                       double taken, double divergent)
+void ir_profile_set_shares(ir_profile *profile, const ir_cfg *cfg, const ir_if *shape, int width,
+                           double only_true, double divergent)
 {
     ir_wave_counts *counts = &ir_profile_block(profile, shape->header->label->id)[width];
     ir_wave_counts old = *counts;
     counts->both = old.entered * divergent;
-    counts->only_true = old.entered > 0 ? old.entered * only_true_share(&old, taken, divergent) : 0;
+    counts->only_true = old.entered * only_true;
     counts->only_false = MAX(old.entered - counts->both - counts->only_true, 0);
     scale_side(profile, cfg, shape, 0, width, old.only_true + old.both,
                counts->only_true + counts->both);
     scale_side(profile, cfg, shape, 1, width, old.only_false + old.both,
                counts->only_false + counts->both);
+}
+
+void ir_profile_assume(ir_profile *profile, const ir_cfg *cfg, const ir_if *shape, int width,
+                       double taken, double divergent)
+{
+    const ir_wave_counts *seen = &ir_profile_block(profile, shape->header->label->id)[width];
+    ir_profile_set_shares(profile, cfg, shape, width,
+                          seen->entered > 0 ? only_true_share(seen, taken, divergent) : 0,
+                          divergent);
 }

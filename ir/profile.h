@@ -56,3 +56,6 @@ ir_profile *ir_profile_guess(const ir_function *function);
  * run once. */
 void ir_profile_assume(ir_profile *profile, const ir_cfg *cfg, const ir_if *shape, int width,
                        double taken, double divergent);
+/* The same, with the share of waves that run the true side alone given outright. */
+void ir_profile_set_shares(ir_profile *profile, const ir_cfg *cfg, const ir_if *shape, int width,
+                           double only_true, double divergent);

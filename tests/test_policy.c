@@ -142,9 +142,10 @@ static void assumptions_match_real_runs(G_GNUC_UNUSED void **state)
     }
     path =
         shader("if (k > 0.5) x += k; for (int i = 0; i < 9; i++) { if (x > 2.0) break; x += k; }");
-    const char *const refused[][2] = {{"1=0.5,0.5", "is uniform"}, {"3=0.5,0.5", "meet again"},
-                                      {"7=0,0", "no branch 7"},    {"1=30,0", "from 0 to 1"},
-                                      {"1=nan,0", "from 0 to 1"},  {"1=0.5", "ID=TAKEN"}};
+    const char *const refused[][2] = {{"1=0.5,0.5", "is uniform"},    {"3=0.5,0.5", "meet again"},
+                                      {"7=0,0", "no branch 7"},       {"1=30,0", "from 0 to 1"},
+                                      {"1=nan,0", "from 0 to 1"},     {"1=0.5", "ID=TAKEN"},
+                                      {"1=1,0.5", "no wave diverges"}};
     for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
         test_refused(test_wavecost("explain", path, "--assume", refused[i][0]), refused[i][1]);
 }

@@ -40,6 +40,10 @@ GArray *assume_parse(char *const *texts, GError **error)
                         *texts);
             return NULL;
         }
+        if (parsed.divergent > 0 && (parsed.taken == 0 || parsed.taken == 1)) {
+            error_input(error, "--assume: '%s': if all lanes go one way, no wave diverges", *texts);
+            return NULL;
+        }
         if (assume_find(assumptions, parsed.id)) {
             error_input(error, "--assume: branch %u is given twice", parsed.id);
             return NULL;
@@ -124,9 +128,10 @@ ir_profile *assume_apply(const GArray *assumptions, const ir_module *module,
         if (!assumed || !ir_if_match(block, &shape))
             continue;
         bool splits = !ir_branch_is_uniform(uniformity, block);
-        for (int width = 0; width < IR_PROFILE_WIDTHS; width++)
-            ir_profile_assume(copy, cfg, &shape, width, assumed->taken,
-                              width && splits ? assumed->divergent : 0);
+        for (int width = 0; width < IR_PROFILE_WIDTHS; width++) {
+            double both = width && splits ? assumed->divergent : 0;
+            ir_profile_set_shares(copy, cfg, &shape, width, assumed->taken * (1 - both), both);
+        }
     }
     return copy;
 }

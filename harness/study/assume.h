@@ -5,7 +5,7 @@
 
 typedef struct {
     uint32_t id;
-    double taken;     /* of the waves that do not diverge, the share that takes the true side */
+    double taken;     /* the true share of lanes, and so of the waves that do not diverge */
     double divergent; /* the share of waves that runs both sides */
 } assumption;
 
