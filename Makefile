@@ -2,6 +2,7 @@
 # make run       install what is missing, build, and compare the kernels on every GPU model
 # make test      install what is missing, and run the tests, plain and under ASan and UBSan
 # make corpus CORPUS=DIR [ONLY='*.spv']   check that a folder of real shaders goes through
+# make bench-timing [RUNS=200]   how often a device's verdicts are wrong
 # make install   into PREFIX (/usr/local), under DESTDIR; make deb builds a Debian package
 # make lint      clang-format and clang-tidy; make format applies the former
 #
@@ -115,6 +116,10 @@ check: $(TEST_PROGRAMS) $(if $(CLI_SOURCES),$(BUILD)/wavecost)
 
 corpus: wavecost
 	@scripts/check-corpus.sh '$(CORPUS)' '$(ONLY)'
+
+.PHONY: bench-timing
+bench-timing: wavecost
+	@scripts/bench-timing.sh $(RUNS)
 
 PREFIX ?= /usr/local
 ROOT = $(DESTDIR)$(PREFIX)

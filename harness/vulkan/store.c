@@ -186,8 +186,11 @@ void vulkan_store_download(const vulkan_instance *vk, VkCommandBuffer commands,
         return;
     }
     VkBufferImageCopy region = level_region(store, 0);
-    vk->CmdCopyImageToBuffer(commands, store->image.handle, VK_IMAGE_LAYOUT_GENERAL,
-                             store->result.handle, 1, &region);
+    const VkImageLayout source = VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
+    change_layout(vk, commands, &store->image, vulkan_store_layout(store), source);
+    vk->CmdCopyImageToBuffer(commands, store->image.handle, source, store->result.handle, 1,
+                             &region);
+    change_layout(vk, commands, &store->image, source, vulkan_store_layout(store));
 }
 
 GBytes *vulkan_store_texels(const vulkan_store *store)

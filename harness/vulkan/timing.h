@@ -19,7 +19,8 @@ typedef struct {
     size_t count;    /* of modules */
     uint32_t rounds; /* each runs every module once, in shuffled order */
     vulkan_amount amount;
-    /* Copies were ruled out, and one pass is so short that launching it may be most of its time. */
+    /* One pass is so short that launching it may be much of its time, and the device is not full.
+     */
     bool too_small;
     /* By module, then round: nanoseconds for one draw of the workload. harness/report/paired.h
      * has their statistics. */

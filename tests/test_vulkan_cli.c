@@ -1,0 +1,208 @@
+/* The Vulkan meter as a user meets it. */
+#include "harness/meters/vulkan_meter.h"
+#include "harness/vulkan/survey.h"
+#include "models/devices.h"
+#include "models/model.h"
+#include "tests/support/command.h"
+#include "tests/support/driver.h"
+
+#define QUICKLY "--gpu", "vulkan", "--timing-ms", "1", "--json", "-"
+#define BUFFERS                                                                                    \
+    "#version 450\nlayout(local_size_x = 64) in; layout(binding = 0) buffer B { float v[]; };"
+
+static int use_lavapipe(G_GNUC_UNUSED void **state)
+{
+    test_use_vulkan_driver("lvp");
+    g_setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation", TRUE);
+    return 0;
+}
+
+static void rows_hold_the_samples_and_the_interval(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(test_run) run = test_wavecost(
+        "compare", "kernels/tiny_if.comp", "kernels/sin_pow.frag", "kernels/wind.vert", "--variant",
+        "flatten:limit=all", "--variant", "mesa", "--variant", "flatten:limit=0", QUICKLY);
+    assert_string_equal(run->err, "");
+    g_autoptr(json_t) report = test_json(run, 0);
+    assert_string_equal(test_text(test_row(report, "gpus", "gpu", "vulkan", NULL), "basis"),
+                        "measured, CPU device");
+    assert_int_equal(json_array_size(json_object_get(report, "results")), 12);
+    size_t i;
+    json_t *row;
+    json_array_foreach(json_object_get(report, "results"), i, row) {
+        assert_string_equal(test_text(row, "unit"), "ns");
+        assert_string_equal(test_text(row, "outputs"), "equal");
+        assert_string_equal(test_text(row, "simulator"), "equal");
+        assert_true(json_array_size(json_object_get(row, "samples")) >= 12);
+        double low, high, change = test_number(row, "delta_pct");
+        assert_int_equal(json_unpack(row, "{s:[F, F]}", "interval_pct", &low, &high), 0);
+        assert_true(low <= change && change <= high);
+        assert_string_equal(test_text(row, "verdict"),
+                            json_is_false(json_object_get(row, "changed")) ? "unchanged"
+                            : low > 0                                      ? "hurt"
+                            : high < 0                                     ? "helped"
+                                                                           : "inconclusive");
+    }
+    row = test_row(report, "results", "shader", "kernels/tiny_if.comp", "variant", "mesa", NULL);
+    assert_true(json_is_true(json_object_get(row, "changed")));
+}
+
+static void outputs_are_held_to_the_tolerance(G_GNUC_UNUSED void **state)
+{
+    const char *before =
+        test_file("before.comp", BUFFERS "void main() { v[gl_GlobalInvocationID.x] = 0.5; }", -1);
+    const char *after =
+        test_file("after.comp", BUFFERS "void main() { v[gl_GlobalInvocationID.x] = 0.51; }", -1);
+    g_autoptr(test_run) strict = test_wavecost("compare", before, "--after", after, QUICKLY);
+    assert_int_equal(strict->status, 1);
+    test_contains(strict->err, "0.5 against 0.5099");
+    g_autoptr(test_run) loose =
+        test_wavecost("compare", before, "--after", after, "--tolerance", "0.02", QUICKLY);
+    assert_int_equal(loose->status, 0);
+}
+
+static void a_stray_access_never_reaches_the_device(G_GNUC_UNUSED void **state)
+{
+    const char *stray =
+        test_file("stray.comp", BUFFERS "void main() { v[v.length() + 9] = 1.0; }", -1);
+    g_autoptr(test_run) run = test_wavecost("compare", stray, "--no-pin", QUICKLY);
+    g_autoptr(json_t) report = test_json(run, 0);
+    test_contains(test_text(test_row(report, "results", "status", "unsupported", NULL), "reason"),
+                  "out-of-bounds");
+    assert_true(json_is_false(json_object_get(test_row(report, "gpus", NULL), "pinned")));
+}
+
+static void run_dumps_what_the_device_wrote(G_GNUC_UNUSED void **state)
+{
+    const char *shader = test_file(
+        "count.comp",
+        BUFFERS "void main() { v[gl_GlobalInvocationID.x] = gl_LocalInvocationID.x; }", -1);
+    g_autoptr(test_run) on_device = test_wavecost("run", shader, "--gpu", "VULKAN:0", "--dump",
+                                                  test_path("dump"), "--json", "-");
+    g_autoptr(test_run) simulated = test_wavecost("run", shader, "--json", "-");
+    assert_string_equal(on_device->err, "");
+    g_autoptr(json_t) found = test_json(on_device, 0), expected = test_json(simulated, 0);
+    test_contains(test_text(found, "device"), "llvmpipe");
+    assert_true(
+        json_equal(json_object_get(found, "outputs"), json_object_get(expected, "outputs")));
+    g_autoptr(GDir) dump = g_dir_open(test_path("dump"), 0, NULL);
+    assert_non_null(g_dir_read_name(dump));
+}
+
+static void bad_requests_are_refused(G_GNUC_UNUSED void **state)
+{
+    const char *shader = "kernels/tiny_if.comp";
+    test_refused(test_wavecost("compare", shader, "--gpu", "vulkan:9"), "the last is vulkan:0");
+    test_refused(test_wavecost("compare", shader, "--gpu", "vulkan:"), "no such device");
+    test_refused(test_wavecost("explain", shader, "--gpu", "vulkan"), "explain works on models");
+}
+
+static void models_need_no_driver(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(test_run) with = test_wavecost("list", "gpus", "--json", "-");
+    g_autoptr(json_t) listed = test_json(with, 0);
+    assert_string_equal(test_text(test_row(listed, "devices", "gpu", "vulkan:0", NULL), "type"),
+                        "cpu");
+    test_use_vulkan_driver(NULL);
+    g_autoptr(test_run) without = test_wavecost("list", "gpus");
+    assert_int_equal(without->status, 0);
+    test_contains(without->out, "rdna2");
+    test_contains(without->out, "no Vulkan driver");
+    test_refused(test_wavecost("compare", "kernels/tiny_if.comp", "--gpu", "vulkan"),
+                 "no Vulkan driver");
+}
+
+static VkResult lose_device(G_GNUC_UNUSED VkQueue queue, G_GNUC_UNUSED uint32_t count,
+                            G_GNUC_UNUSED const VkSubmitInfo *work, G_GNUC_UNUSED VkFence fence)
+{
+    return VK_ERROR_DEVICE_LOST;
+}
+
+static void a_lost_device_costs_one_shader(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GPtrArray) gpus =
+        meter_select((const char *[]){"vulkan", NULL}, &(meter_options){.seconds = 1e-3}, NULL);
+    meter_gpu *gpu = gpus->pdata[0];
+    assert_int_equal(meter_workers(gpus, 8), 1);
+    ir_module *module = test_shader_file("kernels/tiny_if.comp");
+    g_autoptr(meter_shader) shader =
+        meter_shader_new(module, workload_new(module, &WORKLOAD_OPTIONS_DEFAULT, NULL),
+                         SIM_OPTIONS_DEFAULT.max_steps);
+    vulkan_meter_device(gpu, NULL)->vk->QueueSubmit = lose_device;
+    meter_reading reading = {.module = shader->original};
+    gpu->kind->measure(gpu, shader, &reading, 1);
+    test_contains(reading.error->message, "the device was lost");
+    meter_reading_clear(&reading);
+    gpu->kind->measure(gpu, shader, &reading, 1);
+    test_no_error(reading.error);
+    assert_true(reading.cost > 0);
+    meter_reading_clear(&reading);
+}
+
+static void devices_match_their_models(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][3] = {
+        {"10de", "NVIDIA H100 80GB HBM3", "hopper"},
+        {"10de", "NVIDIA GeForce RTX 3080", "ampere"},
+        {"10de", "NVIDIA GeForce RTX 4090", NULL},
+        {"1002", "AMD Radeon RX 6800 (RADV NAVI21)", "rdna2"},
+        {"1002", "AMD Radeon RX Vega M GH (RADV VEGAM)", "gcn3"},
+        {"8086", "Intel(R) Xe Graphics (TGL GT2)", "gen12"},
+        {"8086", "H100", NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_t) row = model_match_device(cases[i][0], cases[i][1]);
+        assert_int_equal(g_strcmp0(json_string_value(json_object_get(row, "model")), cases[i][2]),
+                         0);
+    }
+    g_autoptr(json_t) table = json_load_file("models/devices.json", 0, NULL);
+    size_t i;
+    json_t *row;
+    json_array_foreach(json_object_get(table, "devices"), i, row) {
+        const char *name = json_string_value(json_object_get(row, "model"));
+        g_autoptr(GPtrArray) models = name ? model_select(name, NULL) : NULL;
+        assert_true(models || json_object_get(row, "mesa"));
+    }
+}
+
+static void nodes_join_devices(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(json_t) survey = json_loads(
+        "{\"devices\": [{\"type\": \"cpu\"}, {\"type\": \"discrete\", \"problem\": \"old\"},"
+        "  {\"type\": \"integrated\", \"node\": \"b\"},"
+        "  {\"type\": \"discrete\", \"vendor_id\": \"1\", \"device_id\": \"2\"}],"
+        " \"nodes\": [{\"node\": \"a\", \"kernel_driver\": \"x\", \"vendor_id\": \"1\", "
+        "\"device_id\": \"2\"},"
+        "  {\"node\": \"b\", \"kernel_driver\": \"y\"}, {\"node\": \"c\", \"kernel_driver\": "
+        "\"z\"}]}",
+        0, NULL);
+    assert_int_equal(vulkan_best_device(survey), 3);
+    vulkan_join_nodes(json_object_get(survey, "devices"), json_object_get(survey, "nodes"));
+    assert_string_equal(test_text(test_row(survey, "devices", "node", "a", NULL), "kernel_driver"),
+                        "x");
+    assert_string_equal(test_text(test_row(survey, "devices", "node", "b", NULL), "kernel_driver"),
+                        "y");
+    test_contains(test_text(test_row(survey, "nodes", "node", "c", NULL), "problem"),
+                  "no Vulkan driver");
+    assert_null(vulkan_node_problem(test_file("node", "x", -1)));
+    g_autofree char *problem = vulkan_node_problem(test_path("absent"));
+    test_contains(problem, "cannot open it");
+}
+
+#define ON_LAVAPIPE(test) cmocka_unit_test_setup(test, use_lavapipe)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ON_LAVAPIPE(rows_hold_the_samples_and_the_interval),
+        ON_LAVAPIPE(outputs_are_held_to_the_tolerance),
+        ON_LAVAPIPE(a_stray_access_never_reaches_the_device),
+        ON_LAVAPIPE(run_dumps_what_the_device_wrote),
+        ON_LAVAPIPE(bad_requests_are_refused),
+        ON_LAVAPIPE(models_need_no_driver),
+        ON_LAVAPIPE(a_lost_device_costs_one_shader),
+        cmocka_unit_test(devices_match_their_models),
+        cmocka_unit_test(nodes_join_devices),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
