@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct {
-    unsigned shaders, ok, unsupported, errors, synthetic, branching, differ, unchecked;
+    unsigned shaders, ok, unsupported, errors, synthetic, branching, differ, unchecked, too_small;
     double coverage; /* summed over those that branch */
 } census;
 
@@ -20,12 +20,13 @@ typedef struct {
 static guint count_shader(const results *found, guint first, census *totals)
 {
     const result_row *ok = NULL;
-    bool error = false, differs = false, unchecked = false;
+    bool error = false, differs = false, unchecked = false, too_small = false;
     guint end = first;
     for (; end < found->rows->len &&
            result_same_shader(results_row(found, first), results_row(found, end));
          end++) {
         const result_row *row = results_row(found, end);
+        too_small |= row->too_small;
         ok = !ok && result_is_ok(row) ? row : ok;
         error |= row->outcome == RESULT_ERROR;
         differs |= row->differs;
@@ -37,6 +38,7 @@ static guint count_shader(const results *found, guint first, census *totals)
     totals->ok += ok && !error;
     totals->differ += differs;
     totals->unchecked += unchecked;
+    totals->too_small += too_small;
     totals->synthetic += ok && g_strcmp0(ok->workload, "synthetic") == 0;
     if (ok && ok->has_branch && !isnan(ok->coverage)) {
         totals->branching++;
@@ -161,12 +163,32 @@ static void add_unsupported(page *report, const results *found)
     }
 }
 
+static void add_devices(page *report, const results *found)
+{
+    size_t i;
+    const json_t *gpu;
+    json_array_foreach(found->gpus, i, gpu) {
+        if (!json_member_is(gpu, "meter", "vulkan"))
+            continue;
+        const char *model = gpu_text(gpu, "model");
+        page_line(report, "%s is %s, driver %s%s%s.", gpu_text(gpu, "gpu"), gpu_text(gpu, "device"),
+                  gpu_text(gpu, "driver_version"),
+                  *model ? "; 'mesa' uses Mesa's settings for " : "", model);
+    }
+}
+
 static void add_notes(page *report, const results *found, const census *totals)
 {
     g_autofree char *shards = shard_describe(found);
     page_gap(report);
     if (shards)
         page_line(report, "This is only %s; 'wavecost report' merges the shards of a run.", shards);
+    add_devices(report, found);
+    if (totals->too_small)
+        page_line(report,
+                  "Too small to fill the device: %u of the shaders. Launching is much of their "
+                  "time; raise --invocations.",
+                  totals->too_small);
     if (totals->branching)
         page_line(
             report,

@@ -86,6 +86,7 @@ void results_add_row(results *found, const json_t *json, const char *line)
         .occupancy = (float)json_member_number(json, "occupancy"),
         .outcome = outcome_of(json),
         .differs = json_member_is(json, "outputs", "differ"),
+        .too_small = json_is_true(json_object_get(json, "too_small")),
         .unchecked = json_member_is(json, "outputs", "unchecked"),
         .has_branch = json_member_number(json, "branches") > 0,
         .headroom = json_is_true(json_object_get(json, "headroom")),

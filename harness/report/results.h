@@ -36,6 +36,7 @@ typedef struct {
     float log_error, samples;
     result_outcome outcome;
     bool differs, unchecked;
+    bool too_small;      /* to fill the device that timed it */
     bool change_allowed; /* it differs, as the user meant it to */
     bool has_branch;
     bool headroom; /* judged by the model that chose it */
