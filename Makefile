@@ -4,6 +4,8 @@
 # make corpus CORPUS=DIR [ONLY='*.spv']   check that a folder of real shaders goes through
 # make bench-timing [RUNS=200]   how often a device's verdicts are wrong
 # make install   into PREFIX (/usr/local), under DESTDIR; make deb builds a Debian package
+# make dist      build a bundle that runs on another machine with nothing to install
+# make campaign [GPU=vulkan:N]   measure that device, and regenerate its folder in results/
 # make lint      clang-format and clang-tidy; make format applies the former
 #
 # WERROR=1 makes warnings errors. SANITIZE=1 builds into build/sanitize.
@@ -51,9 +53,12 @@ objects = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
 LIBRARY_OBJECTS := $(call objects,$(filter-out $(CLI_SOURCES),$(SOURCES))) $(BUILD)/model_files.o
 LIBRARY_OBJECTS += $(BUILD)/web_files.o
 WEB_SCRIPTS := $(patsubst %,harness/report/web/%.js,elements chart compare explain curves main)
+LIBRARY_OBJECTS += $(BUILD)/kernel_files.o
+KERNEL_FILES := $(sort $(wildcard kernels/micro/* kernels/held-out/*))
 MODEL_FILES := $(sort $(wildcard models/*.json models/gpus/*.json))
 
 .PHONY: all install deb run corpus test check lint tidy format clean
+.PHONY: dist campaign
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -87,6 +92,13 @@ $(BUILD)/web_files.o: harness/report/web/report.css $(WEB_SCRIPTS) scripts/embed
 	@mkdir -p $(@D)
 	@scripts/embed-text.sh html_style $< >$(@:.o=.c)
 	@scripts/embed-text.sh html_script $(WEB_SCRIPTS) >>$(@:.o=.c)
+	@$(CC) $(C_OPTIONS) $(CFLAGS) -c -o $@ $(@:.o=.c)
+
+$(BUILD)/kernel_files.o: $(KERNEL_FILES) kernels/micro kernels/held-out harness/study/builtin.h \
+		scripts/embed-kernels.sh
+	@echo "EMBED kernels"
+	@mkdir -p $(@D)
+	@scripts/embed-kernels.sh $(KERNEL_FILES) >$(@:.o=.c)
 	@$(CC) $(C_OPTIONS) $(CFLAGS) -c -o $@ $(@:.o=.c)
 
 $(BUILD)/%.o: %.cpp
@@ -133,6 +145,24 @@ install: $(BUILD)/wavecost $(BUILD)/wavecost.1
 	install -d "$(ROOT)/share/doc/wavecost" "$(ROOT)/share/wavecost"
 	cp -R README.md LICENSE docs "$(ROOT)/share/doc/wavecost"
 	cp -R kernels $(wildcard schemas) "$(ROOT)/share/wavecost"
+
+# A driver shares the process, and may need later versions of these libraries than ours. So they are
+# linked in and hidden. The others are carried in lib/; an RPATH reaches what those need in turn.
+BUNDLE_LIBS := $(patsubst -ldrm,-l:libdrm.a,$(patsubst -lpng16,-l:libpng16.a -l:libz.a, \
+	$(patsubst -lstdc++,-l:libstdc++.a,$(filter-out -lz,$(LIBS)))))
+
+$(BUILD)/wavecost-bundled: $(call objects,$(CLI_SOURCES)) $(BUILD)/libwavecost.a
+	@echo "LINK  $@"
+	@$(CC) $(LDFLAGS) -static-libgcc -Wl,--as-needed,--exclude-libs,ALL \
+		-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/lib' -o $@ $^ $(BUNDLE_LIBS)
+
+dist: $(BUILD)/wavecost-bundled
+	@scripts/bundle.sh $< build/wavecost-linux-$$(uname -m).tar.gz
+
+# LP_NUM_THREADS matters only to lavapipe, whose timings are steadiest on one thread.
+GPU ?= vulkan
+campaign: wavecost
+	LP_NUM_THREADS=$${LP_NUM_THREADS:-1} ./wavecost campaign --gpu $(GPU)
 
 deb:
 	@scripts/debian-package.sh build

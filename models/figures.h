@@ -32,6 +32,7 @@ enum {
     SLOT_SECOND,
     SLOT_EITHER
 };
+extern const char *const model_slot_names[];
 enum {
     SCALAR_NONE,
     SCALAR_INTEGER,
@@ -134,6 +135,7 @@ typedef struct {
 struct gpu_model {
     char *name, *vendor, *title, *checksum;
     const char *checked;
+    json_t *calibration;
     uint32_t forced_wave_size; /* from ":wave=N", or 0 */
     char *calls[MODEL_MESA_VERSIONS][MODEL_MAX_CALLS + 1];
     model_figures figures;

@@ -156,6 +156,7 @@ static gpu_model *model_new(json_t *file, const model_figures *figures, const ch
     model->name = g_strdup(text_of(file, "name") ?: name);
     model->vendor = g_strdup(text_of(file, "vendor") ?: vendor);
     model->title = g_strdup(text_of(file, "title") ?: model->name);
+    model->calibration = json_incref(json_object_get(file, "calibration"));
     model->checked = checked_levels[0];
     for (const char *const *level = checked_levels; *level; level++) {
         if (g_strcmp0(*level, text_of(file, "checked")) == 0)
@@ -281,6 +282,13 @@ GPtrArray *model_select(const char *item, GError **error)
     return g_steal_pointer(&models);
 }
 
+gpu_model *model_from_object(json_t *file, const char *name, GError **error)
+{
+    g_autoptr(json_t) catalogue = parse_builtin("catalogue", error);
+    g_autoptr(GHashTable) layers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, layer_free);
+    return catalogue ? model_from_json(&(library){catalogue, layers}, file, name, error) : NULL;
+}
+
 void model_free(gpu_model *model)
 {
     if (!model)
@@ -289,6 +297,7 @@ void model_free(gpu_model *model)
         for (char **call = model->calls[version]; *call; call++)
             g_free(*call);
     }
+    json_decref(model->calibration);
     g_free(model->name);
     g_free(model->vendor);
     g_free(model->title);
@@ -316,9 +325,19 @@ const char *model_checked(const gpu_model *model)
     return model->checked;
 }
 
+const json_t *model_calibration(const gpu_model *model)
+{
+    return model->calibration;
+}
+
 const uint32_t *model_wave_sizes(const gpu_model *model)
 {
     return model->figures.waves.sizes;
+}
+
+uint32_t model_wave_size(const gpu_model *model, SpvExecutionModel stage)
+{
+    return model_stage_settings(model, stage).wave_size;
 }
 
 const char *model_checksum(const gpu_model *model)

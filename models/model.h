@@ -1,7 +1,11 @@
 /* A GPU model: the contents of one model file (docs/models.md), at one wave size. */
 #pragma once
 
+#include "base/json.h"
 #include "ir/ir.h"
+
+/* The fewest cycles that an operation can keep its unit busy for. */
+#define MODEL_LEAST_ISSUE 0.001
 
 typedef struct gpu_model gpu_model;
 
@@ -9,7 +13,10 @@ typedef struct gpu_model gpu_model;
  * "all" or a path that ends in .json, each with an optional ":wave=N". Returns a list that owns its
  * gpu_model members, in the catalogue's order: by vendor, oldest first. */
 GPtrArray *model_select(const char *item, GError **error);
+/* The model that a file with these contents would give. */
+gpu_model *model_from_object(json_t *file, const char *name, GError **error);
 void model_free(gpu_model *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gpu_model, model_free)
 
 /* As rows show it: "rdna2", "rdna2:wave=32". */
 const char *model_name(const gpu_model *model);
@@ -18,8 +25,12 @@ const char *model_vendor(const gpu_model *model);
 const char *model_title(const gpu_model *model);
 /* How far it has been checked: "documented", "compiler-checked" or "measured". */
 const char *model_checked(const gpu_model *model);
+/* Its own file's "calibration" record, or NULL. */
+const json_t *model_calibration(const gpu_model *model);
 /* Its wave sizes, ascending, then 0. */
 const uint32_t *model_wave_sizes(const gpu_model *model);
+/* The size of that stage's waves, unless registers force a narrower one. */
+uint32_t model_wave_size(const gpu_model *model, SpvExecutionModel stage);
 /* A checksum of its figures, which tells results of different models apart. */
 const char *model_checksum(const gpu_model *model);
 

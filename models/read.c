@@ -20,7 +20,7 @@ const uint8_t model_op_families[OP_COUNT] = {
 const char *const model_mesa_versions[] = {"22.3", "26.1", NULL};
 static const char *const unit_names[] = {"alu",    "special", "texture", "memory",
                                          "scalar", "branch",  NULL};
-static const char *const slot_names[] = {"both", "first", "second", "either", NULL};
+const char *const model_slot_names[] = {"both", "first", "second", "either", NULL};
 static const char *const scalar_names[] = {"none", "integer", "all", NULL};
 
 const char *cost_unit_name(cost_unit unit)
@@ -125,11 +125,11 @@ static const field_spec call_fields[] = {
 
 static const field_spec entry_fields[] = {
     MEMBER(model_entry, unit, CHOICE, .choices = unit_names),
-    MEMBER(model_entry, issue, NUMBER, RANGE(0.001, MAX_CYCLES)),
+    MEMBER(model_entry, issue, NUMBER, RANGE(MODEL_LEAST_ISSUE, MAX_CYCLES)),
     MEMBER(model_entry, alu_issue, NUMBER, RANGE(0, MAX_CYCLES)),
     MEMBER(model_entry, latency, NUMBER, RANGE(0, MAX_CYCLES)),
     MEMBER(model_entry, instructions, NUMBER, RANGE(0, 10000)),
-    MEMBER(model_entry, slot, CHOICE, .choices = slot_names),
+    MEMBER(model_entry, slot, CHOICE, .choices = model_slot_names),
     MEMBER(model_entry, per_wave, FLAG),
     MEMBER(model_entry, components, WHOLE, RANGE(1, 64)),
     {.key = "as", .kind = FIELD_OTHER},

@@ -31,7 +31,7 @@ typedef struct {
 
 extern const cli_command cli_gate, cli_report;
 extern const cli_command cli_compare, cli_explain, cli_opt, cli_run, cli_list;
-extern const cli_command cli_sweep;
+extern const cli_command cli_sweep, cli_calibrate, cli_validate, cli_campaign;
 extern const cli_command cli_tune;
 
 /* The common flags, checked and ready for a study. */

@@ -285,6 +285,9 @@ static void fill_reading(const contest *state, const entrant *entry, meter_readi
     reading->details = describe_timing(state->timing, entry->samples, &change);
     json_object_set_new(reading->details, "wave_size",
                         json_integer(state->device->v11.subgroupSize));
+    const workload *data = entry->module->origin->data;
+    json_object_set_new(reading->details, "invocations",
+                        json_integer((json_int_t)(data->invocations / data->draw_count)));
     add_statistics(entry, likeness, reading->details);
     add_simulator_check(state, entry, reading->details);
 }

@@ -139,6 +139,7 @@ vulkan_timing *vulkan_time_modules(vulkan_device *device, const workload *data,
         vulkan_pipeline *pipeline = vulkan_pipeline_new(layout, modules[i], &wanted, error);
         if (!pipeline)
             return NULL;
+        pipeline->can_overlap &= !options->alone;
         g_ptr_array_add(pipelines, pipeline);
         contenders[i] = (vulkan_contender){runner, pipeline};
     }

@@ -10,7 +10,8 @@ typedef struct {
     /* Seconds for each module, warm-up included and compiling not. It is overrun only to reach
      * VULKAN_LEAST_ROUNDS. */
     double seconds;
-    bool pin; /* see vulkan_pin_branches */
+    bool pin;   /* see vulkan_pin_branches */
+    bool alone; /* without copies, for a workload that is meant to leave the device idle */
 } vulkan_timing_options;
 
 #define VULKAN_TIMING_DEFAULT ((vulkan_timing_options){.seconds = 0.25, .pin = true})

@@ -1,0 +1,41 @@
+/* The microbenchmarks of kernels/micro, as probes: pairs of kernels that differ in one kind of
+ * work, so that whatever else they do cancels. */
+#pragma once
+
+#include "harness/study/builtin.h"
+#include "models/amend.h"
+
+/* The benchmark whose figures define the cycle. It always runs. */
+#define CALIBRATE_ANCHOR "fma"
+
+typedef enum {
+    PROBE_ISSUE,    /* independent work on the whole device */
+    PROBE_LATENCY,  /* dependent work in one wave, with no other to hide it */
+    PROBE_ONE_WAVE, /* independent work in one wave */
+    PROBE_KINDS,
+} calibrate_kind;
+
+const char *calibrate_kind_name(calibrate_kind kind);
+
+typedef struct {
+    char *benchmark;
+    calibrate_kind kind;
+    /* The figure that it fits. Without an operation, it only checks the model. */
+    char *operation;
+    model_key key;
+    bool may_be_free;
+    double steps; /* of the work, that an invocation of the longer kernel runs more */
+    /* The shorter and the longer. Without a shorter one, the whole of the longer counts. */
+    meter_shader *kernels[2];
+
+    /* The difference in nanoseconds: for one wave or, in an issue probe, for 64 invocations. */
+    double measured, noise; /* the latter is NAN if unknown */
+    char *failure;          /* if there is no measurement */
+} calibrate_probe;
+
+/* The probes of the benchmarks among `only` (see builtin_is_wanted), not yet measured, in a list
+ * that owns them. The anchor's come first, in the order of their kinds. */
+GPtrArray *calibrate_suite_load(const char *only, uint32_t wave_size, GError **error);
+
+/* Adds the name of every benchmark. */
+void calibrate_suite_names(GStrvBuilder *names);

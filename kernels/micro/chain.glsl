@@ -1,0 +1,52 @@
+// Eight times SIZE uses of STEP(x, y) in a loop: as eight chains that can overlap, or with SERIAL as
+// one in which each step waits for the last. Every result has two users, which stops reassociation.
+#version 450
+#ifdef HALVES
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+#endif
+#ifdef SUBGROUP
+#extension GL_KHR_shader_subgroup_shuffle : require
+#endif
+#include "common.glsl"
+
+#ifndef STEP
+#define STEP(x, y) x * y + low
+#endif
+#ifndef TYPE
+#define TYPE float
+#endif
+#ifndef START
+#define START(n) TYPE(seed(n))
+#endif
+#ifndef SUM
+#define SUM(x) float(x)
+#endif
+#ifndef TRIPS
+#define TRIPS trips
+#endif
+
+layout(binding = 2) readonly restrict buffer Table { uint table[4096]; };
+layout(binding = 3) uniform sampler2D image;
+shared uint nearby[GROUP];
+
+#define SET(x, y) x = STEP(x, y);
+#ifdef SERIAL
+#define ROUND(n) SET(a, b) SET(b, a) SET(a, b) SET(b, a) SET(a, b) SET(b, a) SET(a, b) SET(b, a)
+#else
+#define ROUND(n) SET(a, b) SET(b, c) SET(c, d) SET(d, e) SET(e, f) SET(f, g) SET(g, h) SET(h, a)
+#endif
+
+void main()
+{
+#ifdef SHARED
+    nearby[gl_LocalInvocationIndex] = gl_LocalInvocationIndex + zero;
+    barrier();
+#endif
+    bool odd = (ID & one) != 0u;
+    TYPE a = START(0u), b = START(1u), c = START(2u), d = START(3u);
+    TYPE e = START(4u), f = START(5u), g = START(6u), h = START(7u);
+    [[dont_unroll]] for (uint trip = 0u; trip < TRIPS; trip++) {
+        REPEAT(ROUND)
+    }
+    results[ID] = SUM(a + b + c + d + e + f + g + h);
+}

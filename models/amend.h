@@ -1,0 +1,27 @@
+/* A model with some of its figures changed, as a fit needs many of. */
+#pragma once
+
+#include "models/model.h"
+
+typedef enum {
+    MODEL_ISSUE,
+    MODEL_ALU_ISSUE,
+    MODEL_LATENCY,
+} model_key;
+
+/* As a model file spells it. */
+const char *model_key_name(model_key key);
+
+typedef struct {
+    const char *operation;
+    model_key key;
+    double value; /* NAN keeps the figure, but stops it from following another operation's */
+} model_amendment;
+
+/* Each amended operation becomes an entry of its own, with the price that it has in `start`.
+ * Operations that are sequences of it follow the change. */
+gpu_model *model_amend(const gpu_model *start, const model_amendment *changes, size_t count,
+                       GError **error);
+
+/* The entry of an amended operation, whole, as a model file has it. */
+json_t *model_describe_operation(const gpu_model *model, const char *operation);

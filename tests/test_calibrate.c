@@ -1,0 +1,142 @@
+#include "harness/study/calibrate_fit.h"
+#include "tests/support/command.h"
+
+#include <math.h>
+#include <string.h>
+
+static gpu_model *model_of(const char *operations)
+{
+    g_autofree char *text = g_strdup_printf("{\"format\": \"wavecost-model\", \"version\": 1, "
+                                            "\"extends\": \"hopper\", \"operations\": %s}",
+                                            operations);
+    g_autoptr(json_t) file = json_loads(text, 0, NULL);
+    g_autoptr(GError) error = NULL;
+    gpu_model *model = model_from_object(file, "test", &error);
+    test_no_error(error);
+    return model;
+}
+
+/* What a device of 528 SIMDs at 2 GHz would show if it were that model. */
+static GPtrArray *measure_model(const char *only, const gpu_model *truth)
+{
+    g_autoptr(GError) error = NULL;
+    GPtrArray *probes = calibrate_suite_load(only, 32, &error);
+    test_no_error(error);
+    for (guint i = 0; i < probes->len; i++) {
+        calibrate_probe *probe = probes->pdata[i];
+        probe->measured =
+            calibrate_predict(probe, truth) * 0.5 / (probe->kind == PROBE_ISSUE ? 528 : 1);
+        probe->noise = 0;
+    }
+    return probes;
+}
+
+static double figure(const calibrate_fit *fit, const char *operation, const char *key)
+{
+    return test_number(json_object_get(fit->operations, operation), key);
+}
+
+static void the_fit_recovers_a_known_model(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(gpu_model) start = model_of("{}");
+    g_autoptr(gpu_model) truth =
+        model_of("{\"rsq\": {\"unit\": \"special\", \"issue\": 20, \"latency\": 33, \"alu_issue\": "
+                 "2, \"slot\": \"either\"},"
+                 " \"uniform_if\": {\"alu_issue\": 5, \"latency\": 21}}");
+    g_autoptr(GPtrArray) probes = measure_model("rsq,uniform_taken", truth);
+    g_autoptr(calibrate_fit) fit = calibrate_fit_new(probes, start, false, NULL);
+    assert_float_equal(fit->simd_cycle, 0.5, 1e-4);
+    assert_float_equal(fit->simd_cycle / fit->device_cycle, 528, 0.1);
+    assert_float_equal(figure(fit, "rsq", "issue"), 20, 0.01);
+    assert_float_equal(figure(fit, "rsq", "latency"), 33, 0.01);
+    assert_float_equal(figure(fit, "uniform_if", "alu_issue"), 5, 0.01);
+    assert_float_equal(figure(fit, "uniform_if", "latency"), 21, 0.01);
+
+    g_autofree char *entry = json_line(json_object_get(fit->operations, "rsq"));
+    test_contains(
+        entry, "\"source\": \"calibration\", \"estimated\": [\"unit\", \"alu_issue\", \"slot\"]");
+    assert_string_equal(test_text(json_object_get(fit->operations, "fma"), "source"), "estimate");
+}
+
+static void a_figure_without_evidence_is_not_fitted(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(gpu_model) start = model_of("{}");
+    g_autoptr(GPtrArray) probes = measure_model("min_max,sqrt", start);
+    calibrate_probe **each = (calibrate_probe **)probes->pdata + PROBE_KINDS;
+    each[0]->measured /= 100; /* as if a compiler had folded the work away */
+    each[1]->noise = 2 * each[1]->measured;
+    each[2]->failure = g_strdup("the device was lost");
+    g_autoptr(calibrate_fit) fit = calibrate_fit_new(probes, start, false, NULL);
+    assert_null(json_object_get(fit->operations, "min_max"));
+    test_contains(fit->outcomes[PROBE_KINDS], "priced higher already");
+    test_contains(fit->outcomes[PROBE_KINDS + 1], "noise");
+    test_contains(fit->outcomes[PROBE_KINDS + 2], "lost");
+    g_autofree char *entry = json_line(json_object_get(fit->operations, "sqrt"));
+    test_contains(entry, "\"estimated\": [\"unit\", \"issue\",");
+
+    ((calibrate_probe *)probes->pdata[PROBE_ISSUE])->measured = -1;
+    g_autoptr(GError) error = NULL;
+    assert_null(calibrate_fit_new(probes, start, false, &error));
+    test_contains(error->message, "too noisy");
+}
+
+/* With the answer from the model file: Hopper issues a multiply-add each cycle, with a latency
+ * of 4. */
+static void a_probe_counts_its_steps(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(gpu_model) model = model_of("{}");
+    g_autoptr(GPtrArray) probes = calibrate_suite_load("fma", 32, NULL);
+    const calibrate_probe *issue = probes->pdata[PROBE_ISSUE],
+                          *latency = probes->pdata[PROBE_LATENCY];
+    assert_float_equal(calibrate_predict(issue, model) / issue->steps, 2 /* waves */, 1e-3);
+    assert_float_equal(calibrate_predict(latency, model) / latency->steps, 4, 1e-3);
+}
+
+static void a_fitted_file_is_a_model(G_GNUC_UNUSED void **state)
+{
+    const char *path = test_path("fit.json");
+    g_autoptr(test_run) run =
+        test_wavecost("calibrate", "-o", path, "--only", "sqrt", "--passes", "1", "--json", "-");
+    /* A machine that is busy enough drowns the anchor. That must then be said. */
+    if (run->status == 2) {
+        test_contains(run->err, "too noisy");
+        skip();
+    }
+    g_autoptr(json_t) model = test_json(run, 0);
+    json_t *record = json_object_get(model, "calibration");
+    assert_string_equal(test_text(model, "checked"), "documented");
+    test_contains(test_text(record, "cycle"), "relative to an fp32 multiply-add");
+    assert_true(test_number(test_row(record, "residuals", "benchmark", "sqrt", NULL), "predicted") >
+                0);
+    g_autoptr(test_run) used =
+        test_wavecost("compare", "kernels/fog.frag", "--gpu", path, "--json", "-");
+    g_autoptr(json_t) report = test_json(used, 0);
+    assert_true(test_number(test_row(report, "results", "gpu", test_text(model, "name"), NULL),
+                            "cost") > 0);
+}
+
+static void bad_usage_is_refused_before_measuring(G_GNUC_UNUSED void **state)
+{
+    const char *path = test_path("unused.json");
+    test_refused(test_wavecost("calibrate"), "-o MODEL.json");
+    test_refused(test_wavecost("calibrate", "-o", test_path("no/folder.json")), "folder.json");
+    test_refused(test_wavecost("calibrate", "-o", path, "--gpu", "gen9"), "one device");
+    test_refused(test_wavecost("calibrate", "-o", path, "--only", "sqtr"), "'sqrt'");
+    test_refused(test_wavecost("calibrate", "-o", path, "--from", "hoper"), "'hopper'");
+    test_refused(test_wavecost("calibrate", "-o", path, "--passes", "0"), "--passes");
+    test_refused(test_wavecost("campaign", "-o", test_file("plain", "x", -1)),
+                 "cannot make the folder");
+    assert_false(g_file_test(path, G_FILE_TEST_EXISTS));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_fit_recovers_a_known_model),
+        cmocka_unit_test(a_figure_without_evidence_is_not_fitted),
+        cmocka_unit_test(a_probe_counts_its_steps),
+        cmocka_unit_test(a_fitted_file_is_a_model),
+        cmocka_unit_test(bad_usage_is_refused_before_measuring),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
