@@ -75,6 +75,8 @@ static void fails_on_outputs_and_status(G_GNUC_UNUSED void **state)
 {
     ends_with(gate(ROW("a", 1), ROW("a", 1) "," ROW_WITH("b", 1, ", 'outputs': 'differ'")), 1,
               "changes the outputs");
+    ends_with(gate(ROW("a", 1), ROW_WITH("a", 1, ", 'outputs': 'differ', 'change_allowed': true")),
+              0, "passed");
     g_autoptr(json_t) broken = judged(gate(ROW("a", 1), BROKEN("a"), "--json", "-"), 1);
     test_contains(test_text(test_row(broken, "failures", "kind", "status", NULL), "reason"),
                   "now error: syntax");
@@ -123,19 +125,29 @@ static void refuses_what_cannot_be_compared(G_GNUC_UNUSED void **state)
     test_refused(test_wavecost("gate", old, old, "--json", old), "it is an input");
 }
 
-/* Four samples at 100 times e^(0.1 or -0.1) have a standard error of 0.1 / sqrt(3). Two such sets
- * have 6 degrees of freedom, and so a margin of 2.447 * sqrt(2 / 3) * 0.1 = 0.1998. */
-#define NOISY ", 'samples': [110.517, 90.484, 110.517, 90.484]"
+/* Quartiles at e^(0.06745) and e^(-0.06745) mean a deviation of 0.1, whatever the wild sample. Two
+ * such sets of five have 8 degrees of freedom, so a margin of 2.306 * sqrt(2) * 0.1 = 0.3261. */
+#define NOISY ", 'samples': [100, 106.978, 93.477, 90, 5000]"
+#define STEADY(code) ", 'samples': [100, 100, 100], 'code_checksum': '" code "'"
 
 static void fails_timings_only_beyond_their_noise(G_GNUC_UNUSED void **state)
 {
     g_autoptr(json_t) unclear =
-        judged(gate(ROW_WITH("a", 100, NOISY), ROW_WITH("a", 123, NOISY), "--json", "-"), 0);
+        judged(gate(ROW_WITH("a", 100, NOISY), ROW_WITH("a", 139, NOISY), "--json", "-"), 0);
     const json_t *interval =
         json_object_get(test_row(unclear, "flagged", "kind", "noise", NULL), "interval_pct");
-    assert_float_equal(json_number_value(json_array_get(interval, 0)), 123 * exp(-0.1998) - 100,
-                       0.01);
-    ends_with(gate(ROW_WITH("a", 100, NOISY), ROW_WITH("a", 124, NOISY)), 1, "+24.00%");
+    assert_float_equal(json_number_value(json_array_get(interval, 0)), (139 * exp(-0.3261) - 100),
+                       0.02);
+    ends_with(gate(ROW_WITH("a", 100, NOISY), ROW_WITH("a", 141, NOISY)), 1, "+41.00%");
+}
+
+static void learns_drift_from_unchanged_code(G_GNUC_UNUSED void **state)
+{
+    const char *old = ROW_WITH("a", 100, STEADY("1")) "," ROW_WITH("b", 100, STEADY("2"));
+    ends_with(gate(old, ROW_WITH("a", 100, STEADY("1")) "," ROW_WITH("b", 150, STEADY("3"))), 1,
+              "+50.00%");
+    ends_with(gate(old, ROW_WITH("a", 150, STEADY("1")) "," ROW_WITH("b", 150, STEADY("3"))), 0,
+              "moved by 50.0%");
 }
 
 static void refuses_damaged_files(G_GNUC_UNUSED void **state)
@@ -208,6 +220,7 @@ int main(void)
         cmocka_unit_test(matches_other_spellings_and_checkouts),
         cmocka_unit_test(refuses_what_cannot_be_compared),
         cmocka_unit_test(fails_timings_only_beyond_their_noise),
+        cmocka_unit_test(learns_drift_from_unchanged_code),
         cmocka_unit_test(refuses_damaged_files),
         cmocka_unit_test(keeps_names_as_text_in_markdown),
         cmocka_unit_test(gates_an_edited_shader),

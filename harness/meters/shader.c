@@ -84,6 +84,25 @@ void meter_shader_free(meter_shader *shader)
     g_free(shader);
 }
 
+char *meter_module_checksum(const meter_module *entry)
+{
+    enum {
+        HEADER_WORDS = 5
+    };
+    size_t size;
+    const uint32_t *words = g_bytes_get_data(entry->binary, &size);
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_MD5);
+    for (size_t at = HEADER_WORDS; at < size / sizeof *words;
+         at += words[at] >> SpvWordCountShift) {
+        SpvOp op = words[at] & SpvOpCodeMask;
+        if (op != SpvOpString && op != SpvOpLine && op != SpvOpNoLine && op != SpvOpSource &&
+            op != SpvOpSourceContinued && op != SpvOpModuleProcessed)
+            g_checksum_update(sum, (const guchar *)&words[at],
+                              (gssize)((words[at] >> SpvWordCountShift) * sizeof *words));
+    }
+    return g_strndup(g_checksum_get_string(sum), 12);
+}
+
 const sim_result *meter_simulate(const meter_shader *shader, meter_module *entry,
                                  uint32_t subgroup_size, GError **error)
 {

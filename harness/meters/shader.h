@@ -47,6 +47,9 @@ meter_module *meter_shader_add_from(meter_shader *shader, ir_module *module,
 /* Frees an entry other than the original, for a study that makes many in turn. */
 void meter_shader_drop(meter_shader *shader, meter_module *entry);
 
+/* Tells modules apart, but not by their source's path or lines. The caller frees it. */
+char *meter_module_checksum(const meter_module *entry);
+
 /* The module's run in the simulator with that subgroup size. The entry owns it. */
 const sim_result *meter_simulate(const meter_shader *shader, meter_module *entry,
                                  uint32_t subgroup_size, GError **error);

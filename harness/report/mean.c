@@ -17,20 +17,14 @@ void mean_add(mean *running, double value, double weight)
     running->squares += weight * step * (value - running->value);
 }
 
-double mean_count(const mean *running)
-{
-    return running->weight ? running->weight * running->weight / running->weight_squared : 0;
-}
-
-double mean_error(const mean *running)
-{
-    double count = mean_count(running);
-    return count > 1 + 1e-9 ? sqrt(fmax(running->squares, 0) / running->weight / (count - 1)) : NAN;
-}
-
 double mean_margin(const mean *running)
 {
-    return mean_t_quantile(0.95, mean_count(running) - 1) * mean_error(running);
+    /* Kish's effective size: so many equally weighted values would be as precise. */
+    double count = running->weight * running->weight / running->weight_squared;
+    if (!(count > 1 + 1e-9))
+        return NAN;
+    double error = sqrt(fmax(running->squares, 0) / running->weight / (count - 1));
+    return mean_t_quantile(0.95, count - 1) * error;
 }
 
 /* P(|T| < sqrt(freedom) tan(angle)): Abramowitz and Stegun, 26.7.3 and 26.7.4. */

@@ -9,11 +9,7 @@ typedef struct {
 } mean;
 
 void mean_add(mean *running, double value, double weight);
-/* The number of equally weighted values that would be as precise (Kish's effective size). */
-double mean_count(const mean *running);
-/* The standard error; NAN with fewer than two values. */
-double mean_error(const mean *running);
-/* Half the width of the 95% confidence interval; likewise. */
+/* Half the width of the 95% confidence interval; NAN with fewer than two values. */
 double mean_margin(const mean *running);
 
 /* The t that |T| stays below with that probability. The degrees of freedom are rounded down, which

@@ -50,16 +50,25 @@ const char *result_outcome_name(result_outcome outcome)
     return names[outcome];
 }
 
+static int compare_numbers(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* From the quartiles, which are 1.349 deviations apart in a normal distribution, so that one wild
+ * sample cannot hide a regression. */
 static void add_spread(result_row *row, const json_t *samples)
 {
-    mean logarithms = {0};
-    for (size_t i = 0; i < json_array_size(samples); i++) {
-        double sample = json_number_value(json_array_get(samples, i));
-        if (sample > 0)
-            mean_add(&logarithms, log(sample), 1);
-    }
-    row->samples = (float)logarithms.weight;
-    row->log_error = (float)mean_error(&logarithms);
+    size_t count = json_array_size(samples);
+    if (!count)
+        return;
+    g_autofree double *logarithms = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        logarithms[i] = log(fmax(json_number_value(json_array_get(samples, i)), DBL_MIN));
+    qsort(logarithms, count, sizeof *logarithms, compare_numbers);
+    size_t quarter = (count - 1) / 4;
+    row->spread = (float)((logarithms[count - 1 - quarter] - logarithms[quarter]) / 1.349);
+    row->samples = (float)count;
 }
 
 void results_add_row(results *found, const json_t *json, const char *line)
@@ -76,6 +85,7 @@ void results_add_row(results *found, const json_t *json, const char *line)
         .unit = shared_text(found, json, "unit"),
         .workload = shared_text(found, json, "workload"),
         .workload_checksum = shared_text(found, json, "workload_checksum"),
+        .code_checksum = shared_text(found, json, "code_checksum"),
         .cost = json_member_number(json, "cost"),
         .base_cost = json_member_number(json, "base_cost"),
         .coverage = json_member_number(json, "coverage"),

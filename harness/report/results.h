@@ -28,12 +28,12 @@ typedef struct {
     const char *json;
     const char *shader, *entry, *stage, *gpu, *variant;
     const char *reason; /* of the status or, in an ok row, of the outputs */
-    const char *unit, *workload, *workload_checksum;
+    const char *unit, *workload, *workload_checksum, *code_checksum;
     double cost, base_cost, coverage;
     double weight; /* 1 unless a manifest says otherwise */
     float instructions, registers, spills, occupancy;
-    /* For a timing: the standard error of the logarithm of its cost, from so many samples. */
-    float log_error, samples;
+    /* For a timing: the standard deviation of the logarithms of so many samples. */
+    float spread, samples;
     result_outcome outcome;
     bool differs, unchecked;
     bool too_small;      /* to fill the device that timed it */

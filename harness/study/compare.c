@@ -73,6 +73,10 @@ static void add_reading(json_t *row, const meter_reading *reading, const meter_r
     if (reading->tolerance > 0 && reading->check.outputs != METER_OUTPUTS_UNCHECKED)
         json_object_set_new(row, "largest_error", json_rounded(reading->check.largest_error, 9));
     json_object_update(row, reading->details);
+    if (json_object_get(row, "samples")) {
+        g_autofree char *checksum = meter_module_checksum(reading->module);
+        json_object_set_new(row, "code_checksum", json_string(checksum));
+    }
 }
 
 /* A gain that the deciding model judges itself is headroom: it assumes that the model is right. */

@@ -3,14 +3,11 @@
 #include "harness/meters/meter.h"
 #include "harness/report/stored.h"
 #include "harness/report/summary.h"
-#include "harness/study/gate_change.h"
 #include "harness/study/gate_names.h"
+#include "harness/study/gate_noise.h"
 
 #include <math.h>
 #include <string.h>
-
-/* The chance that noise alone fails any of a gate's timings. */
-#define FALSE_ALARMS 0.05
 
 /* So that a change of exactly the threshold passes, however it was rounded. */
 #define ROUNDING_PCT 1e-9
@@ -23,7 +20,8 @@ typedef struct {
     GArray *failures, *improvements, *flagged; /* gate_change */
     GArray *summaries;
     guint summary_position;
-    unsigned timings, compared;
+    gate_noise noise;
+    unsigned compared;
 } gate;
 
 static void clear_gate(gate *state)
@@ -37,11 +35,6 @@ static void clear_gate(gate *state)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gate, clear_gate)
 
-static bool is_timing(const result_row *row)
-{
-    return result_is_ok(row) && !isnan(row->log_error);
-}
-
 static gate_change change_of(gate_kind kind, const result_row *old, const result_row *new,
                              double before, double after)
 {
@@ -54,24 +47,17 @@ static void add_remark(GArray *list, gate_kind kind, const result_row *old, cons
     g_array_append_val(list, change);
 }
 
-/* Welch's interval of the ratio, widened for the number of timings (Bonferroni). */
-static void add_interval(const gate *state, gate_change *change)
-{
-    double old = pow(change->old->log_error, 2), new = pow(change->new->log_error, 2);
-    double freedom = pow(old + new, 2) / (old * old / (change->old->samples - 1) +
-                                          new *new / (change->new->samples - 1));
-    double margin = mean_t_quantile(1 - FALSE_ALARMS / state->timings, freedom) * sqrt(old + new);
-    change->low = gate_percent(change->before, change->after * exp(-margin));
-    change->high = gate_percent(change->before, change->after * exp(margin));
-}
-
 static void judge_cost(gate *state, const result_row *old, const result_row *new)
 {
     gate_change change = change_of(GATE_COST, old, new, old->cost, new->cost);
     double percent = gate_percent(old->cost, new->cost), low = percent, high = percent;
-    bool timed = is_timing(old) && is_timing(new);
-    if (timed) {
-        add_interval(state, &change);
+    bool timed = gate_is_timed(old, new);
+    if (timed && gate_is_control(old, new)) {
+        change.after = change.before;
+        percent = low = high = 0;
+        timed = false;
+    } else if (timed) {
+        gate_noise_interval(&state->noise, &change);
         low = change.low;
         high = change.high;
     }
@@ -79,8 +65,8 @@ static void judge_cost(gate *state, const result_row *old, const result_row *new
                              : high < -METER_NEGLIGIBLE_PCT ? RESULT_HELPED
                              : timed                        ? RESULT_INCONCLUSIVE
                                                             : RESULT_UNCHANGED;
-    summary_add(summary_find(state->summaries, new, &state->summary_position), verdict, old->cost,
-                new->cost, new->weight);
+    summary_add(summary_find(state->summaries, new, &state->summary_position), verdict,
+                change.before, change.after, new->weight);
     double threshold = state->options->cost + ROUNDING_PCT;
     if (low > threshold) {
         g_array_append_val(state->failures, change);
@@ -163,11 +149,28 @@ static void judge_unloaded(gate *state, GHashTable *unloaded)
     }
 }
 
+static void survey_noise(gate *state, const gate_names *names, json_t *notes)
+{
+    gate_noise *noise = &state->noise;
+    for (guint i = 0; i < state->latest->rows->len; i++) {
+        const result_row *new = results_row(state->latest, i);
+        result_row key = old_key(state, names, new);
+        const result_row *old = g_hash_table_lookup(state->old_rows, &key);
+        if (old && gate_is_timed(old, new))
+            gate_noise_add(noise, old, new);
+    }
+    if (noise->controls)
+        json_array_append_new(
+            notes,
+            json_sprintf("The same code ran on the same data in %u of the timed shaders, so "
+                         "those timings count as unchanged. They moved by %.1f%% (RMS), "
+                         "which widens the other intervals.",
+                         noise->controls, 100 * expm1(sqrt(noise->drift / noise->controls))));
+}
+
 static void judge_rows(gate *state, const gate_names *names)
 {
     g_autoptr(GHashTable) unloaded = g_hash_table_new_full(result_hash, result_equal, g_free, NULL);
-    for (guint i = 0; i < state->latest->rows->len; i++)
-        state->timings += is_timing(results_row(state->latest, i));
     for (guint i = 0; i < state->latest->rows->len; i++) {
         const result_row *new = results_row(state->latest, i);
         result_row key = old_key(state, names, new);
@@ -348,6 +351,7 @@ static json_t *judge(gate *state, GError **error)
     g_autoptr(json_t) notes = json_array();
     if (!check_common_ground(state, &names, notes, error) || !index_baseline(state, error))
         return NULL;
+    survey_noise(state, &names, notes);
     judge_rows(state, &names);
     if (!state->compared && !state->failures->len) {
         error_input(error, "no row is ok in both, so there is nothing to judge");
