@@ -6,6 +6,8 @@
 # make install   into PREFIX (/usr/local), under DESTDIR; make deb builds a Debian package
 # make dist      build a bundle that runs on another machine with nothing to install
 # make campaign [GPU=vulkan:N]   measure that device, and regenerate its folder in results/
+# make baseline  record results/baseline.json; make gate fails if the kernels cost more than it says
+# make reports   check the schemas, shards under GNU parallel, and the pages in Chromium
 # make lint      clang-format and clang-tidy; make format applies the former
 #
 # WERROR=1 makes warnings errors. SANITIZE=1 builds into build/sanitize.
@@ -166,6 +168,27 @@ campaign: wavecost
 
 deb:
 	@scripts/debian-package.sh build
+
+BASELINE_RUN = $(BUILD)/wavecost compare $(sort $(wildcard kernels/*.comp kernels/*.frag kernels/*.vert)) \
+	--gpu gen9,rdna2,valhall
+
+.PHONY: baseline gate reports picture
+baseline: $(BUILD)/wavecost
+	@mkdir -p results
+	@$(BASELINE_RUN) --json results/baseline.json
+
+gate: $(BUILD)/wavecost
+	@$(BASELINE_RUN) --json $(BUILD)/gate.json >/dev/null
+	$< gate results/baseline.json $(BUILD)/gate.json \
+		|| { echo "If this is intended, run 'make baseline' and commit the file."; exit 1; }
+
+reports: $(BUILD)/wavecost
+	@scripts/install-packages.sh reports
+	@scripts/check-reports.sh $< $(BUILD)/reports
+
+picture: $(BUILD)/wavecost
+	$< explain kernels/glass.frag --gpu gen9,rdna2,ampere,valhall --html $(BUILD)/picture.html >/dev/null
+	scripts/chromium.sh --window-size=1200,800 --screenshot=docs/report.png $(BUILD)/picture.html
 
 lint:
 	clang-format --dry-run --Werror $(CODE)

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Installs the Debian packages that the named groups (build, test, lint) need and the machine lacks.
+# Installs the Debian packages that the named groups (build, test, reports, lint) need and the machine lacks.
 set -euo pipefail
 
 declare -A groups=(
     [build]="gcc g++ pkg-config glslang-dev spirv-tools spirv-headers libglib2.0-dev libjansson-dev
              libsleef-dev libpng-dev libvulkan-dev libdrm-dev"
     [test]="libcmocka-dev glslang-tools jq mesa-vulkan-drivers vulkan-validationlayers"
+    [reports]="chromium jq parallel python3-jsonschema"
     [lint]="clang-format clang-tidy"
 )
 

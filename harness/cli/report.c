@@ -4,6 +4,7 @@
 #include "harness/report/shard.h"
 #include "harness/report/stored.h"
 #include "harness/report/sweep_page.h"
+#include "harness/report/tune_page.h"
 
 #include <string.h>
 
@@ -15,6 +16,7 @@ static const struct {
     {"branches", explain_page_add},
     {"crossovers", sweep_page_add},
     {"gate", gate_page_add},
+    {"tuned", tune_page_add},
 };
 
 static bool render_object(const cli_flags *flags, const json_t *stored, GError **error)

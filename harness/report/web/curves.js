@@ -26,6 +26,54 @@ function sweepView(data) {
     ];
 }
 
+// The limits are evenly spaced, as they are not numbers alone: the last is "all".
+function tuneChart(data, row, wide) {
+    const limits = row.curve.map(point => point.limit);
+    const curve = key => row.curve.map((point, x) =>
+        ({x, y: point[key], title: `limit ${point.limit}: ${percent(point[key])}`}));
+    const every = Math.ceil(limits.length / (wide ? 16 : 10));
+    const labels = limits.map((limit, x) => ((limits.length - 1 - x) % every ? '' : String(limit)));
+    const marks = [['best', row.limit], ['Mesa', row.mesa.limit]]
+        .map(([name, limit]) => ({x: limits.indexOf(limit), text: `${name}: ${limit}`}));
+    return chart([['chosen on', curve('delta_pct')], ['held out', curve('holdout_delta_pct')]], {
+        title: row.gpu, wide, marks: marks.filter(mark => mark.x >= 0),
+        caption: basis(data, row.gpu) + (row.warnings.length ? '; see the warning' : ''),
+        x: {title: 'limit, with the other options at their best', labels},
+        y: {title: 'change in cost, %'},
+    });
+}
+
+function tuneView(data) {
+    const warnings = groupBy(
+        data.tuned.flatMap(row => row.warnings.map(text => ({text, gpu: row.gpu}))), 'text');
+    return [
+        heading(1, `The best flatten settings, against '${data.settings.base}'`),
+        basisNote(data),
+        note(`The data is synthetic for ${data.settings.synthetic} of ` +
+            `${data.settings.shaders} shaders.`),
+        warnings.map(([text, rows]) => element('p', {class: 'worse'},
+            `Warning (${rows.map(row => row.gpu).join(', ')}): ${text}.`)),
+        table([
+            textColumn('GPU', row => row.gpu),
+            textColumn('best', row => row.variant),
+            textColumn('limits as good', row => row.range.join(' to ')),
+            numberColumn('chosen on', row => row.delta_pct, change),
+            numberColumn('held out', row => row.holdout_delta_pct, change),
+            numberColumn('helped', row => row.helped, String),
+            numberColumn('hurt', row => row.hurt, String),
+        ], data.tuned),
+        charts(data.tuned.map(row => tuneChart(data, row, data.tuned.length < 3))),
+        heading(2, 'The shaders that lose most'),
+        table([
+            textColumn('shader', shaderName),
+            textColumn('GPU', row => row.gpu),
+            numberColumn('base', row => row.base_cost, value => fixed(value, 1)),
+            numberColumn('cost', row => row.cost, value => fixed(value, 1)),
+            numberColumn('change', row => row.delta_pct, change),
+        ], data.tuned.flatMap(row => row.worst.map(shader => ({...shader, gpu: row.gpu})))),
+    ];
+}
+
 function validateCharts(data, model) {
     const cases = data.cases.filter(row => row.gpu === model.gpu && row.status === 'ok');
     const points = (x, y) => cases.map(row =>

@@ -46,7 +46,8 @@ function branchView(data, rows) {
     const taken = isNumber(branch.taken_share) ? `; true in ${share(branch.taken_share)} of lanes` : '';
     return element('div', {class: 'branch'},
         heading(3, `Branch ${branch.id}: ${branch.kind} (${branch.condition})`),
-        note(branch.uniform ? 'Uniform' : 'May diverge', taken, '.'),
+        note(branch.uniform ? 'Uniform' : 'May diverge', taken,
+            branch.assumed && ' (assumed, as is the divergence)', '.'),
         table([
             textColumn('GPU', row => row.gpu),
             numberColumn('divergent', row => row.divergent_share, share),
@@ -54,8 +55,10 @@ function branchView(data, rows) {
             numberColumn('flatten', row => row.flatten_cost, value => fixed(value, 1)),
             numberColumn('flatten wins', row => row.break_even, breakEven),
             textColumn('advice', row => row.advice),
+            textColumn('hint', row => (row.hint_ignored ? `(${row.hint})` : row.hint)),
         ], rows),
         distinct(rows.map(row => row.reason).filter(Boolean)).map(text => note(`Note: ${text}.`)),
+        rows.some(row => row.hint_ignored) && note('Mesa would ignore a hint in brackets.'),
         screen && screenView(screen, rows));
 }
 

@@ -3,6 +3,7 @@
 const VIEWS = {
     gate: gateView,
     crossovers: sweepView,
+    tuned: tuneView,
     accuracy: validateView,
     branches: explainView,
     results: compareView,
