@@ -45,7 +45,8 @@ CXX_OPTIONS := -std=c++17 -fno-rtti $(WARNINGS) $(INCLUDES) $(CPPFLAGS)
 LIBS := $(SHADER_LIBS) $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lstdc++ -lm
 
 FOLDERS := base ir passes models harness
-SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c' -o -name '*.cpp'))
+MOCK_NODE := harness/vulkan/mock_node.c
+SOURCES := $(filter-out $(MOCK_NODE),$(sort $(shell find $(FOLDERS) -name '*.c' -o -name '*.cpp')))
 CLI_SOURCES := $(filter harness/cli/%,$(SOURCES))
 TESTS ?= $(patsubst tests/test_%.c,%,$(sort $(wildcard tests/test_*.c)))
 TEST_PROGRAMS := $(TESTS:%=$(BUILD)/tests/test_%)
@@ -53,6 +54,7 @@ CODE := $(sort $(shell find $(FOLDERS) tests -name '*.[ch]' -o -name '*.cpp'))
 
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
 LIBRARY_OBJECTS := $(call objects,$(filter-out $(CLI_SOURCES),$(SOURCES))) $(BUILD)/model_files.o
+LIBRARY_OBJECTS += $(BUILD)/mock_node_library.o
 LIBRARY_OBJECTS += $(BUILD)/web_files.o
 WEB_SCRIPTS := $(patsubst %,harness/report/web/%.js,elements chart compare explain curves main)
 LIBRARY_OBJECTS += $(BUILD)/kernel_files.o
@@ -101,6 +103,16 @@ $(BUILD)/kernel_files.o: $(KERNEL_FILES) kernels/micro kernels/held-out harness/
 	@echo "EMBED kernels"
 	@mkdir -p $(@D)
 	@scripts/embed-kernels.sh $(KERNEL_FILES) >$(@:.o=.c)
+	@$(CC) $(C_OPTIONS) $(CFLAGS) -c -o $@ $(@:.o=.c)
+
+# A library for drivers to preload, so never sanitized.
+$(BUILD)/mock_node.so: $(MOCK_NODE) $(MOCK_NODE:.c=.h)
+	@echo "CC    $<"
+	@mkdir -p $(@D)
+	@$(CC) $(C_OPTIONS) -O2 -s -shared -fPIC -o $@ $<
+
+$(BUILD)/mock_node_library.o: $(BUILD)/mock_node.so scripts/embed-mock-node.sh
+	@scripts/embed-mock-node.sh $< >$(@:.o=.c)
 	@$(CC) $(C_OPTIONS) $(CFLAGS) -c -o $@ $(@:.o=.c)
 
 $(BUILD)/%.o: %.cpp

@@ -26,7 +26,7 @@ static void layer_free(void *data)
     g_free(self);
 }
 
-static json_t *parse_builtin(const char *name, GError **error)
+json_t *model_builtin_json(const char *name, GError **error)
 {
     json_error_t problem = {.text = "not built in"};
     json_t *file = NULL;
@@ -121,7 +121,7 @@ static const layer *load_builtin(library *self, const char *name, GError **error
     layer *result = g_hash_table_lookup(self->layers, name);
     if (result)
         return result;
-    json_t *file = parse_builtin(name, error);
+    json_t *file = model_builtin_json(name, error);
     if (!file)
         return NULL;
     result = g_new0(layer, 1);
@@ -272,7 +272,7 @@ GPtrArray *model_select(const char *item, GError **error)
     if (option)
         *option++ = '\0';
 
-    g_autoptr(json_t) catalogue = parse_builtin("catalogue", error);
+    g_autoptr(json_t) catalogue = model_builtin_json("catalogue", error);
     g_autoptr(GHashTable) layers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, layer_free);
     g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func(free_member);
     library self = {catalogue, layers};
@@ -284,7 +284,7 @@ GPtrArray *model_select(const char *item, GError **error)
 
 gpu_model *model_from_object(json_t *file, const char *name, GError **error)
 {
-    g_autoptr(json_t) catalogue = parse_builtin("catalogue", error);
+    g_autoptr(json_t) catalogue = model_builtin_json("catalogue", error);
     g_autoptr(GHashTable) layers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, layer_free);
     return catalogue ? model_from_json(&(library){catalogue, layers}, file, name, error) : NULL;
 }
@@ -333,6 +333,11 @@ const json_t *model_calibration(const gpu_model *model)
 const uint32_t *model_wave_sizes(const gpu_model *model)
 {
     return model->figures.waves.sizes;
+}
+
+uint32_t model_forced_wave_size(const gpu_model *model)
+{
+    return model->forced_wave_size;
 }
 
 uint32_t model_wave_size(const gpu_model *model, SpvExecutionModel stage)

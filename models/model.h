@@ -18,6 +18,9 @@ gpu_model *model_from_object(json_t *file, const char *name, GError **error);
 void model_free(gpu_model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gpu_model, model_free)
 
+/* A JSON file of models/ that is built into the program, by its base name. */
+json_t *model_builtin_json(const char *name, GError **error);
+
 /* As rows show it: "rdna2", "rdna2:wave=32". */
 const char *model_name(const gpu_model *model);
 const char *model_vendor(const gpu_model *model);
@@ -29,6 +32,8 @@ const char *model_checked(const gpu_model *model);
 const json_t *model_calibration(const gpu_model *model);
 /* Its wave sizes, ascending, then 0. */
 const uint32_t *model_wave_sizes(const gpu_model *model);
+/* The size that ":wave=N" chose, or 0. */
+uint32_t model_forced_wave_size(const gpu_model *model);
 /* The size of that stage's waves, unless registers force a narrower one. */
 uint32_t model_wave_size(const gpu_model *model, SpvExecutionModel stage);
 /* A checksum of its figures, which tells results of different models apart. */

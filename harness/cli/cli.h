@@ -14,13 +14,14 @@ enum {
 
 /* The sets of common flags that a command takes. */
 enum {
-    CLI_SOURCES = 1 << 0,   /* -I, -D, --entry, --stage and the limits on input */
-    CLI_WORKLOAD = 1 << 1,  /* --workload, --invocations, --seed and the limits on running */
-    CLI_GPUS = 1 << 2,      /* --gpu */
-    CLI_WORKERS = 1 << 3,   /* -j, --timeout */
-    CLI_REPORTS = 1 << 4,   /* --json, --html, --format */
-    CLI_ROWS = 1 << 8,      /* --format shader-db */
-    CLI_POLICIES = 1 << 12, /* --policy-model, --profile-seed */
+    CLI_SOURCES = 1 << 0,    /* -I, -D, --entry, --stage and the limits on input */
+    CLI_WORKLOAD = 1 << 1,   /* --workload, --invocations, --seed and the limits on running */
+    CLI_GPUS = 1 << 2,       /* --gpu */
+    CLI_WORKERS = 1 << 3,    /* -j, --timeout */
+    CLI_REPORTS = 1 << 4,    /* --json, --html, --format */
+    CLI_ROWS = 1 << 8,       /* --format shader-db */
+    CLI_COMPILERS = 1 << 10, /* --dump, --icd, --drm-shim */
+    CLI_POLICIES = 1 << 12,  /* --policy-model, --profile-seed */
 };
 
 typedef struct {

@@ -71,8 +71,8 @@ static int run(char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(cli_flags) flags = {0};
     if (!cli_parse(&cli_compare, argv, own,
-                   CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_WORKERS | CLI_REPORTS | CLI_ROWS |
-                       CLI_POLICIES,
+                   CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_COMPILERS | CLI_WORKERS |
+                       CLI_REPORTS | CLI_ROWS | CLI_POLICIES,
                    &flags, &error))
         return cli_fail(NULL, error);
     if (!flags.operands[0]) {

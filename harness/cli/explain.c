@@ -3,6 +3,7 @@
 #include "harness/report/explain_page.h"
 #include "harness/report/results.h"
 #include "harness/study/explain_views.h"
+#include "harness/study/survival.h"
 
 static json_t *explain_shader(const char *path, input_shader *source, const cli_flags *flags,
                               const GPtrArray *gpus, const GArray *assumptions, GError **error)
@@ -21,6 +22,7 @@ static json_t *explain_shader(const char *path, input_shader *source, const cli_
                   json_text(source->entry), "stage", ir_stage_name(source->stage), "workload",
                   shader->data->origin, "coverage", json_rounded(coverage, 4), "gpus", described,
                   "unsupported", skipped, "branches", branches);
+    survival_add(shader, gpus, explained);
     explain_add_views(explained, shader, &flags->subject);
     return explained;
 }
@@ -48,8 +50,9 @@ static int run(char **argv)
     };
     g_autoptr(GError) error = NULL;
     g_auto(cli_flags) flags = {0};
-    if (!cli_parse(&cli_explain, argv, own, CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_REPORTS,
-                   &flags, &error))
+    if (!cli_parse(&cli_explain, argv, own,
+                   CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_COMPILERS | CLI_REPORTS, &flags,
+                   &error))
         return cli_fail(NULL, error);
     const char *path = cli_one_operand(&cli_explain, &flags, &error);
     g_autoptr(GArray) assumptions = path ? assume_parse(assumed, &error) : NULL;

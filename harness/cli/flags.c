@@ -116,6 +116,14 @@ static void add_text_flags(GArray *entries, unsigned common, cli_flags *flags)
         {CLI_WORKERS,
          {"no-pin", 0, 0, G_OPTION_ARG_NONE, &flags->meter.no_pin,
           "Let a driver flatten the branches that a variant keeps", NULL}},
+        {CLI_COMPILERS,
+         {"dump", 0, 0, one, &flags->meter.dump, "Write a compiler's machine code here", "DIR"}},
+        {CLI_COMPILERS,
+         {"icd", 0, 0, one, &flags->meter.icd,
+          "Compile with this build of Mesa, not the installed one", "FILE.json"}},
+        {CLI_COMPILERS,
+         {"drm-shim", 0, 0, one, &flags->meter.drm_shim,
+          "Give the compiler this drm-shim, not the mock render node", "FILE.so"}},
         {CLI_REPORTS,
          {"json", 0, 0, one, &flags->json_path, "Write the results as JSON; - is standard output",
           "FILE"}},
@@ -309,6 +317,9 @@ void cli_flags_clear(cli_flags *flags)
     g_strfreev(flags->gpu_names);
     g_strfreev(flags->include_folders);
     g_strfreev(flags->macros);
+    g_free(flags->meter.dump);
+    g_free(flags->meter.icd);
+    g_free(flags->meter.drm_shim);
     g_free(flags->json_path);
     g_free(flags->html_path);
     g_free(flags->entry);

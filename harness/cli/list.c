@@ -1,4 +1,5 @@
 #include "harness/cli/cli.h"
+#include "harness/meters/compiler_chip.h"
 #include "harness/meters/vulkan_meter.h"
 #include "harness/report/results.h"
 
@@ -48,6 +49,19 @@ static json_t *list_devices(page *report)
     return survey;
 }
 
+static json_t *list_compilers(page *report)
+{
+    json_t *rows = compiler_chip_list(), *row;
+    page_gap(report);
+    page_table(report, "lll");
+    page_cells(report, "compiler", "model", "driver", NULL);
+    size_t i;
+    json_array_foreach(rows, i, row)
+        page_cells(report, text_of(row, "gpu"), text_of(row, "model"),
+                   json_is_true(json_object_get(row, "installed")) ? "installed" : "missing", NULL);
+    return rows;
+}
+
 static json_t *list_gpus(page *report, GError **error)
 {
     g_autoptr(GPtrArray) models = model_select("all", error);
@@ -76,6 +90,7 @@ static json_t *list_gpus(page *report, GError **error)
                                               "checked", model_checked(model), "mesa", mesa));
     }
     json_t *listed = json_pack("{s:o}", "gpus", rows);
+    json_object_set_new(listed, "compilers", list_compilers(report));
     json_object_update_new(listed, list_devices(report));
     return listed;
 }

@@ -1,6 +1,8 @@
 #include "harness/cli/cli.h"
+#include "harness/vulkan/driver.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define WAVECOST_VERSION "0.1.0"
 
@@ -33,6 +35,10 @@ int main(int argc, char **argv)
     if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
         print_usage(stdout);
         return CLI_DONE;
+    }
+    if (strcmp(argv[1], DRIVER_CHILD_ARGUMENT) == 0) {
+        driver_serve();
+        _exit(CLI_DONE);
     }
     if (strcmp(argv[1], "--version") == 0) {
         puts("wavecost " WAVECOST_VERSION);

@@ -1,10 +1,12 @@
 #include "harness/meters/meter.h"
 
+#include "harness/meters/compiler_meter.h"
 #include "passes/mesa.h"
 
 #include <string.h>
 
-static const meter_kind *const kinds[] = {&meter_vulkan_kind, &meter_model_kind};
+static const meter_kind *const kinds[] = {&meter_vulkan_kind, &meter_compiler_kind,
+                                          &meter_model_kind};
 
 meter_gpu *meter_gpu_new(const meter_kind *kind, const char *name, gpu_model *model)
 {

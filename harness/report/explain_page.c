@@ -113,6 +113,36 @@ static void add_branch(page *report, const json_t *explained, size_t first, size
     }
 }
 
+static void add_survival(page *report, const json_t *rows)
+{
+    bool started = false;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i), *survived = json_object_get(row, "survived");
+        if (!survived)
+            continue;
+        if (!started) {
+            page_heading(report,
+                         "What the compilers do. The cycles above are from the model of each "
+                         "one's generation");
+            page_table(report, "rllrr");
+            page_cells(report, "branch", "compiler", "left to the driver", "instructions: kept",
+                       "flattened", NULL);
+        }
+        started = true;
+        page_cell(report, "%.0f", number(row, "id"));
+        page_cells(report, text(row, "gpu"),
+                   json_is_null(survived)   ? "unknown"
+                   : json_is_true(survived) ? "survives"
+                                            : "removed",
+                   NULL);
+        page_cell(report, "%.0f", number(row, "keep_instructions"));
+        if (isnan(number(row, "flatten_instructions")))
+            page_cell(report, "-");
+        else
+            page_cell(report, "%.0f", number(row, "flatten_instructions"));
+    }
+}
+
 void explain_page_add(page *report, const json_t *explained)
 {
     const json_t *rows = json_object_get(explained, "branches");
@@ -131,4 +161,5 @@ void explain_page_add(page *report, const json_t *explained)
             end++;
         add_branch(report, explained, first, end);
     }
+    add_survival(report, rows);
 }

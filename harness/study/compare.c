@@ -1,5 +1,7 @@
 #include "harness/study/compare.h"
 
+#include "harness/meters/compiler_meter.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -145,6 +147,7 @@ static void compare_on_gpu(const row_writer *writer, meter_shader *shader, guint
         json_object_set_new(row, "coverage", json_rounded(coverage, 4));
         json_object_set_new(row, "branches",
                             json_integer(subject_branch_count(readings[i].module->module)));
+        compiler_dump(gpu, row);
         finish_row(writer, row);
     }
     for (guint i = 0; i < plan->variants->len; i++)

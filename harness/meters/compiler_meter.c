@@ -1,0 +1,245 @@
+#include "harness/meters/compiler_meter.h"
+
+#include "base/file.h"
+#include "harness/meters/compiler_chip.h"
+#include "harness/vulkan/interface.h"
+#include "ir/spirv.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Leaves room in a file's name for a checksum and a suffix. */
+#define LONGEST_STEM 200
+
+typedef struct {
+    driver *child;
+    json_t *family;
+    uint32_t wave_size;
+    char *dump_folder;
+    bool pins;
+    /* Those that the driver adds to a vertex shader without and with varyings; -1 until known. */
+    json_int_t vertex_ifs[2];
+} compiler;
+
+static void free_compiler(void *data)
+{
+    compiler *self = data;
+    driver_free(self->child);
+    json_decref(self->family);
+    g_free(self->dump_folder);
+    g_free(self);
+}
+
+static bool prepare_folder(const char *folder, GError **error)
+{
+    if (folder && (g_mkdir_with_parents(folder, 0777) != 0 || access(folder, W_OK) != 0))
+        return error_input(error, "--dump: %s: %s", folder, g_strerror(errno));
+    return true;
+}
+
+static bool identify(meter_gpu *gpu, const char *manifest, GError **error)
+{
+    const compiler *self = gpu->state;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(json_t) identity = driver_identify(self->child, &failure);
+    driver_stop(self->child);
+    if (!identity)
+        return error_input(error,
+                           "%s: %s cannot compile without a GPU: %s; install mesa-vulkan-drivers "
+                           "22.3, or give your own build's --icd and --drm-shim",
+                           gpu->name, manifest, failure->message);
+    const char *version = json_string_value(json_object_get(identity, "version"));
+    json_object_update_new(gpu->description,
+                           json_pack("{s:s+, s:s, s:O, s:s, s:b}", "basis",
+                                     "compiler, static count, ", version, "driver_version", version,
+                                     "device", json_object_get(identity, "device"), "model",
+                                     model_name(gpu->model), "pinned", self->pins));
+    json_object_set_new(gpu->description, "checked", json_text(model_checked(gpu->model)));
+    return true;
+}
+
+static bool select_chip(const char *item, const meter_options *options, GPtrArray *gpus,
+                        GError **error)
+{
+    g_auto(compiler_chip) chip = {0};
+    if (!compiler_chip_find(item, options, &chip, error) || !prepare_folder(options->dump, error))
+        return false;
+    const char *manifest = chip.setup.manifest;
+    compiler *self = g_new(compiler, 1);
+    *self = (compiler){driver_new(chip.setup),  json_incref(chip.family), chip.wave_size,
+                       g_strdup(options->dump), !options->no_pin,         {-1, -1}};
+    chip.setup = (driver_setup){0};
+    meter_gpu *gpu = meter_gpu_new(&meter_compiler_kind, chip.name, g_steal_pointer(&chip.model));
+    gpu->state = self;
+    g_ptr_array_add(gpus, gpu);
+    return identify(gpu, manifest, error);
+}
+
+static json_int_t wave_size_of(const json_t *executable)
+{
+    return json_integer_value(json_object_get(executable, "wave_size"));
+}
+
+/* Intel's driver makes a fragment shader at several widths. This is the widest up to `wanted`, or
+ * else the narrowest. */
+static json_t *choose_executable(const json_t *executables, json_int_t wanted)
+{
+    json_t *best = NULL, *each;
+    size_t i;
+    json_array_foreach(executables, i, each) {
+        json_int_t size = wave_size_of(each), other = wave_size_of(best);
+        if (!best || (other > wanted ? size < other : size > other && size <= wanted))
+            best = each;
+    }
+    return best;
+}
+
+static json_int_t count_letter(const char *text, char letter)
+{
+    json_int_t count = 0;
+    for (; *text; text++)
+        count += *text == letter;
+    return count;
+}
+
+/* The text of a vertex shader that copies an attribute to the position and, if asked, a varying. */
+static char *plain_vertex_shader(bool varying)
+{
+    return g_strconcat(
+        "OpCapability Shader OpMemoryModel Logical GLSL450 "
+        "OpEntryPoint Vertex %main \"main\" %in %position %out OpDecorate %in Location 0 "
+        "OpDecorate %position BuiltIn Position OpDecorate %out Location 0 %void = OpTypeVoid "
+        "%type = OpTypeFunction %void %float = OpTypeFloat 32 %vec4 = OpTypeVector %float 4 "
+        "%input = OpTypePointer Input %vec4 %output = OpTypePointer Output %vec4 "
+        "%in = OpVariable %input Input %position = OpVariable %output Output "
+        "%out = OpVariable %output Output %main = OpFunction %void None %type %entry = OpLabel "
+        "%value = OpLoad %vec4 %in OpStore %position %value ",
+        varying ? "OpStore %out %value " : "", "OpReturn OpFunctionEnd", NULL);
+}
+
+static bool has_varying(const ir_module *module)
+{
+    g_autoptr(GArray) slots = vulkan_slots(module, SpvStorageClassOutput, NULL);
+    for (guint i = 0; slots && i < slots->len; i++) {
+        if (g_array_index(slots, vulkan_slot, i).builtin == VULKAN_NO_BUILTIN)
+            return true;
+    }
+    return false;
+}
+
+/* Where vertex shaders run as primitive shaders, the driver wraps each in ifs of its own. */
+static json_int_t count_own_ifs(compiler *self, const ir_module *module)
+{
+    if (ir_entry_stage(module) != SpvExecutionModelVertex)
+        return 0;
+    bool varying = has_varying(module);
+    if (self->vertex_ifs[varying] < 0) {
+        g_autofree char *text = plain_vertex_shader(varying);
+        g_autoptr(GBytes) binary = spirv_assemble(text, NULL);
+        g_autoptr(json_t) made = driver_compile(self->child, binary, (driver_request){0}, NULL);
+        self->vertex_ifs[varying] =
+            count_letter(json_member_text(json_array_get(made, 0), "flow"), 'i');
+    }
+    return self->vertex_ifs[varying];
+}
+
+static json_t *describe_executable(compiler *self, const json_t *executable,
+                                   const ir_module *module, GError **error)
+{
+    json_t *statistics = json_object_get(executable, "statistics"), *name;
+    g_autoptr(json_t) details = json_object();
+    const char *key, *flow = json_string_value(json_object_get(executable, "flow"));
+    json_object_foreach(json_object_get(self->family, "statistics"), key, name)
+        json_object_set(details, key, json_object_get(statistics, json_string_value(name)));
+    if (!json_object_get(details, "instructions") || !flow) {
+        error_unsupported(error, "this driver reports no %s", flow ? "instruction count" : "NIR");
+        return NULL;
+    }
+    json_int_t ifs = count_letter(flow, 'i') - count_own_ifs(self, module);
+    json_object_update_new(details, json_pack("{s:I, s:I, s:I, s:s, s:O, s:O*}", "wave_size",
+                                              wave_size_of(executable), "kept_ifs", MAX(ifs, 0),
+                                              "kept_loops", count_letter(flow, 'l'), "control_flow",
+                                              flow, "statistics", statistics, "machine_code",
+                                              json_object_get(executable, "code")));
+    return g_steal_pointer(&details);
+}
+
+json_t *compiler_read(const meter_gpu *gpu, const ir_module *module, bool pin, GError **error)
+{
+    compiler *self = gpu->state;
+    g_autoptr(GBytes) binary = ir_module_write(module);
+    driver_request request = {self->wave_size, pin, self->dump_folder != NULL};
+    g_autoptr(json_t) executables = driver_compile(self->child, binary, request, error);
+    if (!executables)
+        return NULL;
+    uint32_t wanted = model_wave_size(gpu->model, ir_entry_stage(module));
+    return describe_executable(self, choose_executable(executables, wanted), module, error);
+}
+
+/* The checksum parts names that come out alike. */
+static char *dump_path(const compiler *self, const json_t *row)
+{
+    g_autofree char *stem =
+        g_strjoin(".", json_member_text(row, "shader"), json_member_text(row, "entry"),
+                  json_member_text(row, "stage"), json_member_text(row, "gpu"),
+                  json_member_text(row, "variant"), NULL);
+    g_autofree char *checksum = g_compute_checksum_for_string(G_CHECKSUM_MD5, stem, -1);
+    g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".=-", '_');
+    const char *tail = stem + MAX(strlen(stem), LONGEST_STEM) - LONGEST_STEM;
+    g_autofree char *name = g_strdup_printf("%s.%.6s.s", tail + strspn(tail, "._"), checksum);
+    return g_build_filename(self->dump_folder, name, NULL);
+}
+
+void compiler_dump(const meter_gpu *gpu, json_t *row)
+{
+    if (!json_object_get(row, "machine_code"))
+        return;
+    const char *code = json_member_text(row, "machine_code");
+    g_autofree char *path = dump_path(gpu->state, row);
+    g_autoptr(GBytes) bytes = g_bytes_new_static(code, strlen(code));
+    g_autoptr(GError) error = NULL;
+    if (file_write_bytes(path, bytes, &error))
+        json_object_set_new(row, "dump", json_text(path));
+    else
+        json_object_update_new(
+            row, json_pack("{s:s, s:o}", "status", "error", "reason", json_text(error->message)));
+    json_object_del(row, "machine_code");
+}
+
+static bool differs_in(const meter_reading *a, const meter_reading *b, const char *key)
+{
+    return !json_equal(json_object_get(a->details, key), json_object_get(b->details, key));
+}
+
+static void measure(meter_gpu *gpu, meter_shader *shader, meter_reading *readings, size_t count)
+{
+    const compiler *self = gpu->state;
+    for (size_t i = 0; i < count && !readings[0].error; i++) {
+        meter_reading *reading = &readings[i];
+        const meter_reading *same = readings;
+        while (same->module != reading->module)
+            same++;
+        reading->details = same->details ? json_incref(same->details)
+                                         : compiler_read(gpu, reading->module->module, self->pins,
+                                                         &reading->error);
+        if (!reading->details)
+            continue;
+        reading->cost = json_number_value(json_object_get(reading->details, "instructions"));
+        /* A static count knows neither how often a side runs, nor what a narrower wave costs. */
+        reading->inconclusive = differs_in(reading, readings, "control_flow") ||
+                                differs_in(reading, readings, "wave_size");
+        reading->check =
+            meter_check_outputs(shader, readings[0].module, reading->module,
+                                (uint32_t)wave_size_of(reading->details), reading->tolerance);
+    }
+}
+
+const meter_kind meter_compiler_kind = {
+    .name = "compiler",
+    .unit = "instructions",
+    .claims = compiler_chip_claims,
+    .select = select_chip,
+    .measure = measure,
+    .free_state = free_compiler,
+};

@@ -1,0 +1,193 @@
+/* The compiler meters, on the installed RADV and ANV. */
+#include "base/file.h"
+#include "harness/vulkan/driver.h"
+#include "tests/support/command.h"
+
+#include <unistd.h>
+
+#define ONE_OF_EACH "radv:vega10,anv:skl"
+
+/* Branch 1 is small enough for any Mesa driver to flatten, branch 2 is not, and 3 holds a store. */
+static const char *three_branches(void)
+{
+    return test_file("three.comp",
+                     "#version 450\n"
+                     "layout(local_size_x = 64) in;\n"
+                     "layout(binding = 0) buffer B { vec4 v[]; };\n"
+                     "void main() { uint i = gl_GlobalInvocationID.x; vec4 a = v[i];\n"
+                     "if (a.x > 0.5) a.y *= a.z;\n"
+                     "if (a.w > 0.5) a = sin(a) * a.yzwx + a * a.zwxy;\n"
+                     "if (a.z > 0.25) v[i] = a; }\n",
+                     -1);
+}
+
+static void test_every_generation_compiles_every_stage(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(test_run) run = test_wavecost(
+        "compare", "kernels/tiny_if.comp", "kernels/fog.frag", "kernels/wind.vert", "--gpu",
+        "radv:tahiti,radv:polaris10,radv:vega10,radv:navi10,radv:navi21,radv:gfx1100,"
+        "anv:ivb,anv:hsw,anv:bdw,anv:skl,anv:icl,anv:tgl,anv:dg2",
+        "--variant", "flatten:limit=all", "--invocations=256", "-j1", "--json", "-");
+    g_autoptr(json_t) report = test_json(run, 0);
+    const json_t *rows = json_object_get(report, "results"), *row;
+    assert_int_equal(json_array_size(rows), 3 * 13 * 2);
+    size_t i;
+    json_array_foreach(rows, i, row) {
+        bool base = json_member_is(row, "variant", "none");
+        assert_string_equal(test_text(row, "status"), "ok");
+        assert_string_equal(test_text(row, "verdict"), base ? "unchanged" : "inconclusive");
+        assert_string_equal(test_text(row, "outputs"), "equal");
+        assert_true(test_number(row, "cost") > 5);
+        assert_true(test_number(row, "cost") == test_number(row, "instructions"));
+        assert_true(json_object_size(json_object_get(row, "statistics")) > 5);
+        assert_true(test_number(row, "kept_ifs") == test_number(row, "branches"));
+    }
+    test_contains(test_text(test_row(report, "gpus", "gpu", "anv:dg2", NULL), "basis"), "Mesa");
+}
+
+static void test_unpinned_driver_agrees_with_mesa_variant(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(test_run) run =
+        test_wavecost("compare", three_branches(), "--gpu", ONE_OF_EACH, "--no-pin", "--variant",
+                      "mesa:version=22.3", "--json", "-");
+    g_autoptr(json_t) report = test_json(run, 0);
+    size_t i;
+    const json_t *row;
+    json_array_foreach(json_object_get(report, "results"), i, row) {
+        assert_string_equal(test_text(row, "control_flow"), "i{}{}i{}{}");
+        assert_string_not_equal(test_text(row, "verdict"), "inconclusive");
+        assert_int_equal(test_number(row, "branches"), json_member_is(row, "variant", "none") + 2);
+    }
+    assert_int_equal(i, 4);
+}
+
+static void test_explain_says_what_survives(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(test_run) run =
+        test_wavecost("explain", three_branches(), "--gpu", ONE_OF_EACH, "--json", "-");
+    g_autoptr(json_t) report = test_json(run, 0);
+    size_t i;
+    const json_t *row;
+    json_array_foreach(json_object_get(report, "branches"), i, row) {
+        assert_true(
+            json_equal(json_object_get(row, "survived"), json_boolean(test_number(row, "id") > 1)));
+        assert_int_equal(json_is_null(json_object_get(row, "flatten_instructions")),
+                         test_number(row, "id") == 3);
+    }
+    assert_int_equal(i, 6);
+    g_autoptr(test_run) table = test_wavecost("explain", three_branches(), "--gpu", "anv:skl");
+    test_contains(table->out, "removed");
+    test_contains(table->out, "survives");
+}
+
+static void test_wave_sizes_and_dumps(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(test_run) run =
+        test_wavecost("compare", "kernels/tiny_if.comp", "kernels/fog.frag", "--gpu",
+                      "RADV:Navi10:wave=32,anv:skl:wave=8", "--variant", "none", "--dump",
+                      test_path("machine code"), "--json", "-");
+    g_autoptr(json_t) report = test_json(run, 0);
+    size_t i;
+    const json_t *row;
+    json_array_foreach(json_object_get(report, "results"), i, row) {
+        bool amd = json_member_is(row, "gpu", "radv:navi10:wave=32");
+        assert_int_equal(test_number(row, "wave_size"), amd ? 32 : 8);
+        assert_null(json_object_get(row, "machine_code"));
+        g_autoptr(GBytes) code = file_read(test_text(row, "dump"), FILE_DEFAULT_LIMIT, NULL);
+        test_contains(file_text(code), amd ? "s_endpgm" : "EOT");
+    }
+    assert_int_equal(i, 4);
+}
+
+static void test_refusals(void **state G_GNUC_UNUSED)
+{
+    const char *shader = "kernels/tiny_if.comp", *junk = test_file("junk.json", "{}", -1);
+    test_refused(test_wavecost("compare", shader, "--gpu", "radv:navi31"), " navi21 ");
+    test_refused(test_wavecost("compare", shader, "--gpu", "anv"), " tgl ");
+    test_refused(test_wavecost("compare", shader, "--gpu", "radv:vega10:wave=32"), "it has 64");
+    test_refused(test_wavecost("compare", shader, "--gpu", "anv:skl", "--icd", "absent.json"),
+                 "absent.json");
+    test_refused(test_wavecost("compare", shader, "--gpu", "anv:skl", "--icd", junk),
+                 "mesa-vulkan-drivers");
+    test_refused(test_wavecost("compare", shader, "--gpu", "anv:skl", "--drm-shim", junk),
+                 "did not load");
+    test_refused(test_wavecost("compare", shader, "--gpu", "anv:skl", "--dump", junk), "--dump");
+}
+
+static void test_own_build(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *installed = driver_find_manifest("radeon_icd");
+    g_autoptr(GBytes) manifest = file_read(installed, FILE_DEFAULT_LIMIT, NULL);
+    const char *own = test_file("my build/icd.json", file_text(manifest), -1);
+    g_autoptr(test_run) run = test_wavecost("compare", "kernels/tiny_if.comp", "--gpu",
+                                            "radv:vega10", "--icd", own, "--json", "-");
+    g_autoptr(json_t) report = test_json(run, 0);
+    test_contains(test_text(test_row(report, "gpus", NULL), "device"), "VEGA10");
+    /* It is this file that is loaded, and it holds no Intel driver. */
+    test_refused(test_wavecost("compare", "kernels/tiny_if.comp", "--gpu", "anv:skl", "--icd", own),
+                 "no device");
+}
+
+/* Stands in for a driver that aborts on shaders of one byte. */
+static void serve_badly(void)
+{
+    driver_question question;
+    char bytes[2];
+    while (fread(&question, sizeof question, 1, stdin) == 1 &&
+           fread(bytes, MIN(question.size, sizeof bytes), 1, stdin) == 1) {
+        if (question.size == 1) {
+            fputs("an earlier line\nassertion failed\n", stderr);
+            abort();
+        }
+        dprintf(STDIN_FILENO, "{\"answer\": %d}\n", getpid());
+    }
+}
+
+static json_int_t answer_to(driver *child, const char *text, GError **error)
+{
+    g_autoptr(GBytes) binary = g_bytes_new(text, strlen(text));
+    g_autoptr(json_t) answer = driver_compile(child, binary, (driver_request){0}, error);
+    return json_integer_value(answer);
+}
+
+static void test_crash_costs_one_answer(void **state G_GNUC_UNUSED)
+{
+    driver *child = driver_new((driver_setup){0});
+    g_autoptr(GError) error = NULL;
+    json_int_t first = answer_to(child, "ok", NULL);
+    assert_true(first > 0 && first != getpid());
+    assert_int_equal(answer_to(child, "ok", NULL), first);
+    assert_int_equal(answer_to(child, "x", &error), 0);
+    assert_string_equal(error->message, "the driver crashed (Aborted): assertion failed");
+    json_int_t second = answer_to(child, "ok", NULL);
+    assert_true(second > 0 && second != first);
+    driver_free(child);
+}
+
+static void test_flow_of_nir(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *flow =
+        driver_flow_of_nir("impl main {\n\tblock b0:\n\tloop {\n\t\tif ssa_1 {\n"
+                           "\t\t\tbreak\n\t\t} else {\n\t\t}\n\t}\n"
+                           "\tintrinsic discard_if (ssa_2) ()\n}");
+    assert_string_equal(flow, "l{i{}{}}");
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1 && strcmp(argv[1], DRIVER_CHILD_ARGUMENT) == 0) {
+        serve_badly();
+        _exit(0);
+    }
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_every_generation_compiles_every_stage),
+        cmocka_unit_test(test_unpinned_driver_agrees_with_mesa_variant),
+        cmocka_unit_test(test_explain_says_what_survives),
+        cmocka_unit_test(test_wave_sizes_and_dumps),
+        cmocka_unit_test(test_refusals),
+        cmocka_unit_test(test_own_build),
+        cmocka_unit_test(test_crash_costs_one_answer),
+        cmocka_unit_test(test_flow_of_nir),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
