@@ -3,6 +3,8 @@
 # make test      install what is missing, and run the tests, plain and under ASan and UBSan
 # make corpus CORPUS=DIR [ONLY='*.spv']   check that a folder of real shaders goes through
 # make bench-timing [RUNS=200]   how often a device's verdicts are wrong
+# make fuzz [COUNT=50000] [SEED=0]   run random passes on random shaders
+# make bench-passes   how the time of each pass grows with the shader
 # make install   into PREFIX (/usr/local), under DESTDIR; make deb builds a Debian package
 # make dist      build a bundle that runs on another machine with nothing to install
 # make campaign [GPU=vulkan:N]   measure that device, and regenerate its folder in results/
@@ -139,6 +141,16 @@ test:
 
 check: $(TEST_PROGRAMS) $(if $(CLI_SOURCES),$(BUILD)/wavecost)
 	@WAVECOST=$(abspath $(BUILD)/wavecost) scripts/run-tests.sh $(TEST_PROGRAMS)
+
+.PHONY: fuzz bench-passes
+fuzz: $(BUILD)/tests/test_random
+	@RANDOM_COUNT=$(or $(COUNT),50000) RANDOM_SEED=$(or $(SEED),0) $<
+
+$(BUILD)/tests/bench_%: $(BUILD)/tests/bench_%.o $(BUILD)/libtests.a $(BUILD)/libwavecost.a
+	@$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+bench-passes: $(BUILD)/tests/bench_passes
+	@$<
 
 corpus: wavecost
 	@scripts/check-corpus.sh '$(CORPUS)' '$(ONLY)'

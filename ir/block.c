@@ -179,6 +179,25 @@ ir_block *ir_block_split(ir_inst *first)
     return rest;
 }
 
+void ir_rejoin_sampled_image(ir_inst *inst)
+{
+    ir_inst *image = inst->operand_count ? ir_arg(inst, 0) : NULL;
+    if (!image || image->op != SpvOpSampledImage || image->block == inst->block)
+        return;
+    ir_set_arg(inst, 0, ir_inst_copy(inst->block->function->module, image));
+    ir_insert_before(inst, ir_arg(inst, 0));
+    if (!image->uses)
+        ir_inst_remove(image);
+}
+
+void ir_rejoin_sampled_images(ir_function *function)
+{
+    ir_foreach_block(block, function) {
+        ir_foreach_inst(inst, block)
+            ir_rejoin_sampled_image(inst);
+    }
+}
+
 bool ir_if_match(const ir_block *header, ir_if *shape)
 {
     const ir_inst *merge = ir_block_merge_inst(header);

@@ -50,6 +50,12 @@ void ir_block_absorb(ir_block *block);
  * left without a terminator. Not for a loop header, which must keep its OpLoopMerge. */
 ir_block *ir_block_split(ir_inst *first);
 
+/* SPIR-V wants an OpSampledImage in the block of its user. Gives `inst` a copy if the two have been
+ * parted, and removes an original that is left unused. */
+void ir_rejoin_sampled_image(ir_inst *inst);
+/* The same for every instruction. */
+void ir_rejoin_sampled_images(ir_function *function);
+
 /* A structured two-way branch. */
 typedef struct {
     ir_block *header, *merge;

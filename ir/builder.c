@@ -38,6 +38,7 @@ static void inherit(const ir_builder *builder, ir_inst *inst)
 {
     const ir_inst *model = builder->model;
     inst->location = model->location;
+    inst->keep_flat = model->keep_flat;
     if (!inst->type || ir_type_bits(inst->type) < 16)
         return;
     if (ir_type_bits(inst->type) == 32 &&
@@ -72,6 +73,32 @@ ir_inst *ir_build_extract(ir_builder *builder, ir_inst *composite, uint32_t inde
                                ir_type_member(composite->type, index), composite, NULL);
     member->operands[1].literal = index;
     return member;
+}
+
+ir_inst *ir_build_component(ir_builder *builder, ir_component component)
+{
+    ir_inst *value = component.value;
+    if (value->type->op != SpvOpTypeVector)
+        return value;
+    if (ir_is_constant(value))
+        return ir_constant(builder->module, ir_type_scalar(value->type),
+                           ir_constant_bits(value, component.index));
+    return ir_build_extract(builder, value, component.index);
+}
+
+ir_inst *ir_build_vector(ir_builder *builder, const ir_component *components, uint32_t width)
+{
+    if (width <= 1)
+        return ir_build_component(builder, components[0]);
+    g_autofree ir_inst **scalars = g_new(ir_inst *, width);
+    bool constant = true;
+    for (uint32_t i = 0; i < width; i++) {
+        scalars[i] = ir_build_component(builder, components[i]);
+        constant &= ir_is_constant(scalars[i]);
+    }
+    ir_inst *type = ir_vector_type(builder->module, scalars[0]->type, width);
+    return constant ? ir_constant_composite(builder->module, type, scalars)
+                    : ir_build_list(builder, SpvOpCompositeConstruct, type, scalars, width);
 }
 
 ir_inst *ir_build_splat(ir_builder *builder, ir_inst *value, uint32_t width)

@@ -1,7 +1,7 @@
 /* Makes instructions at a cursor, and finds or makes the types and constants that they need. */
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/component.h"
 
 typedef struct {
     ir_module *module;
@@ -24,6 +24,10 @@ ir_inst *ir_build_list(ir_builder *builder, ir_op op, ir_inst *type, ir_inst *co
                   sizeof((ir_inst *[]){__VA_ARGS__}) / sizeof(ir_inst *))
 
 ir_inst *ir_build_extract(ir_builder *builder, ir_inst *composite, uint32_t index);
+/* A defined component as a scalar. */
+ir_inst *ir_build_component(ir_builder *builder, ir_component component);
+/* Defined components as a vector, a constant if they all are; a scalar for a width of 1. */
+ir_inst *ir_build_vector(ir_builder *builder, const ir_component *components, uint32_t width);
 /* `value` in every component; `value` itself for a width of 1. */
 ir_inst *ir_build_splat(ir_builder *builder, ir_inst *value, uint32_t width);
 /* condition ? a : b for a scalar condition and any data type, in a form that the module's SPIR-V

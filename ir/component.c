@@ -3,6 +3,8 @@
 #include "ir/type.h"
 
 #define UNDEFINED_LANE UINT32_MAX
+/* Asked at each link of an endless chain of inserts, the search would take quadratic time. */
+#define MAX_SOURCE_STEPS 64
 
 static bool is_vector(const ir_inst *value)
 {
@@ -57,7 +59,7 @@ static bool step_back(ir_component *at)
 ir_component ir_component_source(const ir_inst *value, uint32_t index)
 {
     ir_component at = {(ir_inst *)value, index};
-    while (at.value && step_back(&at))
+    for (int step = 0; step < MAX_SOURCE_STEPS && at.value && step_back(&at); step++)
         continue;
     return at;
 }

@@ -9,7 +9,7 @@ typedef struct {
 } ir_component;
 
 /* Where a component of a scalar or vector really comes from, through shuffles, extracts, inserts
- * and constructs. */
+ * and constructs. It may stop early in a very long chain of them. */
 ir_component ir_component_source(const ir_inst *value, uint32_t index);
 /* The same source, or constants with the same bits. */
 bool ir_component_equal(ir_component a, ir_component b);

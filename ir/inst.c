@@ -16,6 +16,7 @@ ir_inst *ir_inst_copy(ir_module *module, const ir_inst *inst)
     ir_inst *copy = ir_inst_new(module, inst->op, inst->type, inst->operand_count);
     copy->id = inst->id ? module->id_bound++ : 0;
     copy->location = inst->location;
+    copy->keep_flat = inst->keep_flat;
     for (uint32_t i = 0; i < inst->operand_count; i++) {
         copy->operands[i].literal = ir_literal(inst, i);
         ir_set_arg(copy, i, ir_arg(inst, i));

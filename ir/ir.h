@@ -44,6 +44,8 @@ struct ir_inst {
     /* On a conditional branch or switch: the number that users know it by, or 0. Inlined copies
      * of one source branch share it. Kept by ir_module_clone; not written to SPIR-V. */
     uint32_t branch_id;
+    bool
+        keep_flat; /* on a select: it stands for an if with the Flatten hint. Not written either. */
     ir_block *block; /* where it stands, or what it labels; NULL for a global */
     ir_list *list;   /* NULL once removed */
     ir_inst *previous, *next;
@@ -82,6 +84,7 @@ typedef enum {
 struct ir_module {
     arena *memory;
     uint32_t version, generator, id_bound;
+    uint32_t last_branch_id; /* the highest ever given out, so that none is used twice */
     ir_list sections[IR_SECTION_COUNT];
     ir_function *first_function, *last_function;
     GHashTable *interned; /* see ir/builder.h */

@@ -129,6 +129,7 @@ static ir_inst *clone_inst(cloner *state, const ir_inst *inst)
     copy->location = inst->location;
     copy->location.file = counterpart(state, inst->location.file);
     copy->branch_id = inst->branch_id;
+    copy->keep_flat = inst->keep_flat;
     for (uint32_t i = 0; i < inst->operand_count; i++) {
         copy->operands[i].literal = ir_literal(inst, i);
         ir_set_arg(copy, i, counterpart(state, ir_arg(inst, i)));
@@ -148,6 +149,7 @@ ir_module *ir_module_clone(const ir_module *module)
     state.module->version = module->version;
     state.module->generator = module->generator;
     state.module->id_bound = module->id_bound;
+    state.module->last_branch_id = module->last_branch_id;
     for (int section = 0; section < IR_SECTION_COUNT; section++) {
         ir_foreach_global(inst, module, section)
             ir_list_append(&state.module->sections[section], clone_inst(&state, inst));

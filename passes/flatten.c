@@ -264,6 +264,7 @@ static void apply_flatten(const flattener *state, const flatten_plan *plan)
         ir_inst *a = plan->sides[0].exit ? ir_phi_value(phi, plan->sides[0].exit) : NULL;
         ir_inst *b = plan->sides[1].exit ? ir_phi_value(phi, plan->sides[1].exit) : a;
         hoist.builder.model = phi;
+        phi->keep_flat = shape->control & SpvSelectionControlFlattenMask;
         phi->location = ir_block_terminator(shape->header)->location;
         replace_phi(state, phi, ir_build_select(&hoist.builder, shape->condition, a ? a : b, b));
     }

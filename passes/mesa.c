@@ -1,6 +1,8 @@
-/* Repeats the driver's calls of nir_opt_peephole_select until nothing changes, as its optimisation
- * loop does. The user's options override those of the main call. */
+/* Repeats the driver's calls of nir_opt_cse and nir_opt_peephole_select until nothing changes, as
+ * its optimisation loop does. The user's options override those of the main call. */
 #include "passes/mesa.h"
+
+#include "passes/cse.h"
 
 const char *const pass_mesa_versions[] = {"22.3", "26.1", NULL};
 
@@ -75,7 +77,8 @@ bool mesa_with_policy(ir_module *module, const pass_target *target, const mesa_p
     current_call current = {policy, 0};
     flatten_policy one_call = {.accept = ask_policy, .data = &current};
     bool progress = false;
-    for (bool again = true; again; progress |= again) {
+    for (bool again = policy->call_count > 0; again; progress |= again) {
+        progress |= cse(module);
         again = false;
         for (current.call = 0; current.call < policy->call_count; current.call++)
             again |= flatten_with_policy(module, target, &one_call);

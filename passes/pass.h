@@ -56,12 +56,15 @@ typedef struct {
 
 struct pass_info {
     const char *name, *summary;
+    const char *note;           /* a sentence that whoever reads its results should see, or NULL */
     const pass_option *options; /* ends with a row without a name */
     /* It takes this pass's options too. Its own struct then begins with that one's. */
     const pass_info *extends;
     const void *defaults;
     size_t options_size;
     bool needs_gpu;
+    /* Whether it may change the outputs by rounding. NULL: never. */
+    bool (*is_lossy)(const pass_step *step);
     /* Changes a normalised module, and returns whether it did. */
     bool (*run)(ir_module *module, const pass_step *step, const pass_target *target);
     /* In place of `run`, for a pass that can fail. It sets `changed` to true or leaves it. */

@@ -2,6 +2,8 @@
 
 #include "passes/flatten.h"
 
+#include <string.h>
+
 static void clear_step(gpointer data)
 {
     pass_step *step = data;
@@ -103,6 +105,27 @@ bool variant_needs_profile(const pass_variant *variant)
 bool variant_asks_model(const pass_variant *variant)
 {
     return has_policy(variant, FLATTEN_BY_COST) || variant_needs_profile(variant);
+}
+
+bool variant_is_lossy(const pass_variant *variant)
+{
+    for (guint i = 0; i < variant->steps->len; i++) {
+        const pass_step *step = &g_array_index(variant->steps, pass_step, i);
+        if (step->pass->is_lossy && step->pass->is_lossy(step))
+            return true;
+    }
+    return false;
+}
+
+char *variant_notes(const pass_variant *variant)
+{
+    GString *notes = g_string_new(NULL);
+    for (guint i = 0; i < variant->steps->len; i++) {
+        const char *note = g_array_index(variant->steps, pass_step, i).pass->note;
+        if (note && !strstr(notes->str, note))
+            g_string_append_printf(notes, "%s%s", notes->len ? " " : "", note);
+    }
+    return g_string_free(notes, notes->len == 0);
 }
 
 bool variant_needs_gpu(const pass_variant *variant)

@@ -175,8 +175,8 @@ static void what_was_not_checked_says_so(G_GNUC_UNUSED void **state)
     g_autoptr(test_run) run =
         test_wavecost("compare", unseen, undefined, "--gpu", "gen9", "--json", "-");
     g_autoptr(json_t) report = test_json(run, 0);
-    test_contains(test_text(test_row(report, "results", "shader", unseen, "variant", "mesa",
-                                     "outputs", "unchecked", NULL),
+    test_contains(test_text(test_row(report, "results", "shader", unseen, "variant",
+                                     "flatten:limit=all", "outputs", "unchecked", NULL),
                             "outputs_reason"),
                   "no changed block ran");
     test_contains(test_text(test_row(report, "results", "shader", undefined, "variant", "mesa",

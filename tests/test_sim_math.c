@@ -215,8 +215,9 @@ static void every_half_converts_exactly(G_GNUC_UNUSED void **state)
     const uint32_t *r = test_simulation_output(run, "set0.binding1");
     for (uint32_t half = 0; half < 1 << 16; half++, r += 4) {
         bool nan = (half & 0x7fff) > 0x7c00;
-        assert_int_equal(r[0], nan ? 0x7fc00000 : float_word(half_to_float((uint16_t)half)));
-        assert_int_equal(r[1], nan ? 0x7e00 : half);
+        uint32_t wide_nan = (half & 0x8000) << 16 | 0x7f800000 | (half & 0x3ff) << 13;
+        assert_int_equal(r[0], nan ? wide_nan : float_word(half_to_float((uint16_t)half)));
+        assert_int_equal(r[1], half);
         if ((half & 0x7fff) >= 0x7c00)
             continue;
         assert_int_equal(r[2], half + half % 2);

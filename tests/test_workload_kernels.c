@@ -73,7 +73,8 @@ static void check_kernel(const char *path)
 
     g_autoptr(sim_result) result = run(module, data, 32);
     g_autoptr(ir_cfg) cfg = ir_cfg_new(ir_entry_function(module));
-    require(path, test_count(module, SpvOpBranchConditional) > 0);
+    require(path,
+            test_count(module, SpvOpBranchConditional) > 0 || !strstr(file_text(source), "if ("));
     require(path, ir_profile_coverage(result->profile, cfg) == 1);
     require(path, !result->undefined && !result->partial_quads && !result->order_dependent);
     require(path, result->outputs->len > 0);

@@ -101,6 +101,8 @@ static json_t *list_passes(page *report)
     for (const pass_info *const *pass = pass_list; *pass; pass++) {
         json_t *options = json_array();
         page_heading(report, "%s: %s", (*pass)->name, (*pass)->summary);
+        if ((*pass)->note)
+            page_line(report, "%s", (*pass)->note);
         for (const pass_option *option = (*pass)->options; option && option->name; option++) {
             if (option == (*pass)->options) {
                 page_table(report, "ll");
@@ -112,8 +114,9 @@ static json_t *list_passes(page *report)
             json_array_append_new(options, json_pack("{s:s, s:s, s:s}", "option", option->name,
                                                      "values", syntax, "help", option->help));
         }
-        json_array_append_new(rows, json_pack("{s:s, s:s, s:o}", "pass", (*pass)->name, "summary",
-                                              (*pass)->summary, "options", options));
+        json_array_append_new(rows, json_pack("{s:s, s:s, s:s*, s:o}", "pass", (*pass)->name,
+                                              "summary", (*pass)->summary, "note", (*pass)->note,
+                                              "options", options));
     }
     page_gap(report);
     page_line(report, "A variant has commas between passes and colons before options: "

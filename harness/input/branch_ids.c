@@ -73,6 +73,7 @@ void input_number_branches(ir_module *module, const GArray *tags, GArray *known)
             }
         }
     }
+    module->last_branch_id = *count;
     ir_foreach_global(inst, module, IR_SECTION_SOURCES) {
         if (is_nameless(inst))
             ir_inst_remove(inst);

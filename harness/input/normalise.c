@@ -215,6 +215,8 @@ static ir_module *normalise(const ir_module *source, bool fix_constants, GArray 
         return NULL;
 
     ir_function_tidy(ir_entry_function(module));
+    /* glslang parts the two where a coordinate is computed by a branch. */
+    ir_rejoin_sampled_images(ir_entry_function(module));
     initialise_tables(ir_entry_function(module));
     input_number_branches(module, tags, ids);
     g_autoptr(GBytes) binary = ir_module_write(module);

@@ -177,6 +177,25 @@ static void add_devices(page *report, const results *found)
     }
 }
 
+/* What each variant's passes say of themselves, and how far its outputs were from the base's. */
+static void add_variant_notes(page *report, const results *found)
+{
+    g_autoptr(GPtrArray) said = g_ptr_array_new();
+    const result_row *worst = NULL;
+    for (guint i = 0; i < found->rows->len; i++) {
+        const result_row *row = results_row(found, i);
+        if (row->largest_error > (worst ? worst->largest_error : 0))
+            worst = row;
+        if (row->note && !g_ptr_array_find(said, row->note, NULL)) {
+            g_ptr_array_add(said, (gpointer)row->note);
+            page_line(report, "%s", row->note);
+        }
+    }
+    if (worst)
+        page_line(report, "Largest output error: %.3g, from '%s' in %s.", worst->largest_error,
+                  worst->variant, worst->shader);
+}
+
 static void add_notes(page *report, const results *found, const census *totals)
 {
     g_autofree char *shards = shard_describe(found);
@@ -201,6 +220,7 @@ static void add_notes(page *report, const results *found, const census *totals)
     if (headroom)
         page_line(report, "Headroom, not proof: the model that chose these branches also judged "
                           "them. Check on a device.");
+    add_variant_notes(report, found);
     if (totals->differ)
         page_line(report, "Outputs CHANGED in %u of the shaders.", totals->differ);
     if (totals->unchecked)

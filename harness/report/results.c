@@ -99,6 +99,8 @@ void results_add_row(results *found, const json_t *json, const char *line)
         .too_small = json_is_true(json_object_get(json, "too_small")),
         .unchecked = json_member_is(json, "outputs", "unchecked"),
         .has_branch = json_member_number(json, "branches") > 0,
+        .note = shared_text(found, json, "note"),
+        .largest_error = json_member_number(json, "largest_error"),
         .headroom = json_is_true(json_object_get(json, "headroom")),
         .change_allowed = json_is_true(json_object_get(json, "change_allowed")),
     };

@@ -39,7 +39,9 @@ typedef struct {
     bool too_small;      /* to fill the device that timed it */
     bool change_allowed; /* it differs, as the user meant it to */
     bool has_branch;
-    bool headroom; /* judged by the model that chose it */
+    bool headroom;        /* judged by the model that chose it */
+    const char *note;     /* what its passes say of themselves */
+    double largest_error; /* NAN where the outputs were compared bit for bit */
 } result_row;
 
 typedef struct {

@@ -93,8 +93,8 @@ INLINE words from_half(words half)
     words magnitude = half & 0x7fff;
     floats tiny = CONVERT((integers)magnitude, floats) * 0x1p-24f;
     words bits = choose(magnitude < 0x400, (words)tiny, (magnitude << 13) + (112u << 23));
-    bits = choose(magnitude == 0x7c00, splat(0x7f800000), bits) | (half & 0x8000) << 16;
-    return choose(magnitude > 0x7c00, splat(SIM_FLOAT_NAN), bits);
+    /* A NaN keeps its sign and payload both ways, so that a round trip changes no bit. */
+    return choose(magnitude >= 0x7c00, magnitude << 13 | 0x7f800000, bits) | (half & 0x8000) << 16;
 }
 
 INLINE words to_half(words single)
@@ -104,8 +104,9 @@ INLINE words to_half(words single)
     words tiny = (words)((floats)magnitude + 0.5f) - 0x3f000000;
     words normal = (magnitude - (112u << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
     words half = choose(magnitude < 0x38800000, tiny, normal);
-    half = choose(magnitude >= 0x477ff000, splat(0x7c00), half) | (single >> 16 & 0x8000);
-    return choose(magnitude > 0x7f800000, splat(0x7e00), half);
+    half = choose(magnitude >= 0x477ff000, splat(0x7c00), half);
+    words nan = choose(magnitude >= 0x7f802000, magnitude >> 13 & 0x7fff, splat(0x7e00));
+    return choose(magnitude > 0x7f800000, nan, half) | (single >> 16 & 0x8000);
 }
 
 /* Both conversions saturate, and give 0 for NaN. */

@@ -93,7 +93,7 @@ static void add_policy(json_t *row, const compare_plan *plan, const meter_gpu *g
 
 static bool is_exact(const pass_variant *variant)
 {
-    return variant->source < 0;
+    return variant->source < 0 && !variant_is_lossy(variant);
 }
 
 /* Readings for the variants that could be made, and an error for the others. */
@@ -137,6 +137,9 @@ static void compare_on_gpu(const row_writer *writer, meter_shader *shader, guint
         json_t *row = start_row(writer, index, i, "ok");
         json_object_set_new(row, "unit", json_string(gpu->kind->unit));
         add_reading(row, &readings[i], &readings[0]);
+        g_autofree char *note = variant_notes(plan->variants->pdata[i]);
+        if (note)
+            json_object_set_new(row, "note", json_string(note));
         if (readings[i].check.outputs == METER_OUTPUTS_DIFFER && plan->subject.allow_output_change)
             json_object_set_new(row, "change_allowed", json_true());
         if (variant_asks_model(plan->variants->pdata[i]))

@@ -24,9 +24,14 @@ ir_module *test_apply(const ir_module *module, const char *variant, const pass_t
     return result;
 }
 
-unsigned test_branches_left(const char *extension, const char *source, const char *variant)
+unsigned test_ops_left(const char *extension, const char *source, const char *variant, ir_op op)
 {
     g_autoptr(ir_module) module = test_shader(extension, source);
     g_autoptr(ir_module) result = test_apply(module, variant, NULL);
-    return test_count(result, SpvOpBranchConditional);
+    return test_count(result, op);
+}
+
+unsigned test_branches_left(const char *extension, const char *source, const char *variant)
+{
+    return test_ops_left(extension, source, variant, SpvOpBranchConditional);
 }

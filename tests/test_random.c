@@ -1,0 +1,176 @@
+/* Random pass lists on random shaders. RANDOM_COUNT and RANDOM_SEED choose which; see `make fuzz`.
+ */
+#include "harness/meters/meter.h"
+#include "passes/variant.h"
+#include "tests/support/random_shader.h"
+#include "tests/support/shader.h"
+
+#include <stdio.h>
+
+#define USUAL_COUNT 200
+#define LISTS_PER_SHADER 2
+#define MAX_LIST_LENGTH 6
+
+static const struct {
+    const char *name;
+    const char *options[12];
+} passes[] = {
+    {"flatten",
+     {"limit=all", "limit=all", "limit=0", "limit=30", "uniform-limit=2", "expensive=no",
+      "textures=yes", "discard=no", "indirect=no", "moves=yes"}},
+    {"mesa", {"version=22.3", "limit=all", "limit=40"}},
+    {"meld", {"uniform=yes"}},
+    {"guard", {"limit=0", "limit=3", "limit=20"}},
+    {"cse", {0}},
+    {"shuffle", {0}},
+    {"split-select", {0}},
+    {"fp16", {0}},
+};
+
+#define PASS_COUNT G_N_ELEMENTS(passes)
+
+typedef struct {
+    GPtrArray *gpus;
+    workload_options data;
+    unsigned ran[PASS_COUNT], changed[PASS_COUNT];
+    unsigned lists, unchecked, failures;
+} campaign;
+
+static uint32_t setting(const char *name, uint32_t usual)
+{
+    const char *text = g_getenv(name);
+    return text && *text ? (uint32_t)g_ascii_strtoull(text, NULL, 10) : usual;
+}
+
+static char *random_step(GRand *random, int pass)
+{
+    GString *step = g_string_new(passes[pass].name);
+    int count = (int)g_strv_length((char **)passes[pass].options);
+    for (int left = count ? g_rand_int_range(random, 0, 3) : 0; left > 0; left--)
+        g_string_append_printf(step, ":%s",
+                               passes[pass].options[g_rand_int_range(random, 0, count)]);
+    return g_string_free(step, FALSE);
+}
+
+/* From 1.4 on a select takes a scalar condition, and the entry point lists every variable. */
+static void raise_version(ir_module *module)
+{
+    ir_inst *entry = module->sections[IR_SECTION_ENTRY_POINTS].first;
+    module->version = IR_VERSION(1, 5);
+    ir_foreach_global(inst, module, IR_SECTION_GLOBALS) {
+        if (inst->op != SpvOpVariable || ir_literal(inst, 0) == SpvStorageClassInput ||
+            ir_literal(inst, 0) == SpvStorageClassOutput)
+            continue;
+        ir_inst_resize(module, entry, entry->operand_count + 1);
+        ir_set_arg(entry, entry->operand_count - 1, inst);
+    }
+}
+
+/* Returns whether the pass was truthful about its progress. */
+static bool apply_step(campaign *state, int pass, const char *text, ir_module *module,
+                       const pass_target *target)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(pass_variant) step = variant_parse(text, &error);
+    test_no_error(error);
+    g_autoptr(GBytes) before = ir_module_write(module);
+    bool progress = variant_apply(step, module, target);
+    g_autoptr(GBytes) after = ir_module_write(module);
+    state->ran[pass]++;
+    state->changed[pass] += progress;
+    return progress != g_bytes_equal(before, after);
+}
+
+/* Applies a random list, which it describes in `list`. Returns what went wrong, or NULL. */
+static char *try_list(campaign *state, GRand *random, meter_shader *shader, GString *list)
+{
+    g_autoptr(ir_module) module = ir_module_clone(shader->original->module);
+    const meter_gpu *gpu = state->gpus->pdata[g_rand_int_range(random, 0, (int)state->gpus->len)];
+    pass_target target = meter_gpu_target(gpu, ir_entry_stage(module));
+    g_string_printf(list, "--gpu %s --variant none", gpu->name);
+    for (int left = g_rand_int_range(random, 0, MAX_LIST_LENGTH); left >= 0; left--) {
+        int pass = g_rand_int_range(random, 0, PASS_COUNT);
+        g_autofree char *step = random_step(random, pass);
+        g_string_append_printf(list, ",%s", step);
+        if (!apply_step(state, pass, step, module, &target))
+            return g_strdup("the last pass misreported its progress");
+    }
+    meter_module *result = meter_shader_add(shader, g_steal_pointer(&module));
+    if (result->invalid)
+        return g_strdup(result->invalid->message);
+    meter_check check = meter_check_outputs(shader, shader->original, result,
+                                            8u << g_rand_int_range(random, 0, 4), 0);
+    bool unseen = g_str_equal(check.reason, "no changed block ran");
+    state->lists++;
+    state->unchecked += unseen;
+    return check.outputs == METER_OUTPUTS_EQUAL || unseen ? NULL : g_strdup(check.reason);
+}
+
+static void try_shader(campaign *state, uint32_t seed)
+{
+    bool fragment = seed % 2;
+    g_autofree char *source = random_shader(seed, fragment, false);
+    if (g_getenv("RANDOM_SHOW"))
+        fputs(source, stderr);
+    ir_module *module = test_shader(fragment ? "frag" : "comp", source);
+    if (seed % 3 == 0)
+        raise_version(module);
+    g_autoptr(GError) error = NULL;
+    workload *data = workload_new(module, &state->data, &error);
+    test_no_error(error);
+    g_autoptr(meter_shader) shader = meter_shader_new(module, data, SIM_OPTIONS_DEFAULT.max_steps);
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (int i = 0; i < LISTS_PER_SHADER; i++) {
+        g_autofree char *problem = try_list(state, random, shader, list);
+        if (problem)
+            print_error("seed %u, %s: %s\n", seed, list->str, problem);
+        state->failures += problem != NULL;
+    }
+}
+
+static void random_passes_keep_the_outputs(G_GNUC_UNUSED void **unused)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(workload_file) file = workload_file_read(random_workload(false), 1 << 20, &error);
+    test_no_error(error);
+    g_autoptr(GPtrArray) gpus = meter_select(NULL, &(meter_options){0}, &error);
+    test_no_error(error);
+    campaign state = {.gpus = gpus, .data = WORKLOAD_OPTIONS_DEFAULT};
+    state.data.file = file;
+
+    uint32_t first = setting("RANDOM_SEED", 0), count = setting("RANDOM_COUNT", USUAL_COUNT);
+    for (uint32_t done = 1; done <= count; done++) {
+        try_shader(&state, first + done - 1);
+        if (done % 1000 == 0 || done == count)
+            print_error("%u shaders, %u lists, %u whose changes never ran, %u failures\n", done,
+                        state.lists, state.unchecked, state.failures);
+    }
+    assert_int_equal(state.failures, 0);
+    for (size_t pass = 0; count >= USUAL_COUNT && pass < PASS_COUNT; pass++) {
+        print_error("%s changed %u of %u\n", passes[pass].name, state.changed[pass],
+                    state.ran[pass]);
+        assert_true(state.changed[pass] * 10 >= state.ran[pass]);
+    }
+    assert_true(count < USUAL_COUNT || state.unchecked * 20 < state.lists);
+}
+
+static void every_pass_takes_part(G_GNUC_UNUSED void **unused)
+{
+    for (const pass_info *const *known = pass_list; *known; known++) {
+        bool listed = false;
+        for (size_t pass = 0; pass < PASS_COUNT; pass++)
+            listed |= g_str_equal(passes[pass].name, (*known)->name);
+        if (!listed)
+            fail_msg("add %s to this test's passes", (*known)->name);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_pass_takes_part),
+        cmocka_unit_test(random_passes_keep_the_outputs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
