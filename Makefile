@@ -5,6 +5,7 @@
 # make bench-timing [RUNS=200]   how often a device's verdicts are wrong
 # make fuzz [COUNT=50000] [SEED=0]   run random passes on random shaders
 # make bench-passes   how the time of each pass grows with the shader
+# make policy-gains [CORPUS=DIR], policy-times MODEL=FILE, policy-scaling   docs/policies.md's tables
 # make install   into PREFIX (/usr/local), under DESTDIR; make deb builds a Debian package
 # make dist      build a bundle that runs on another machine with nothing to install
 # make campaign [GPU=vulkan:N]   measure that device, and regenerate its folder in results/
@@ -213,6 +214,15 @@ reports: $(BUILD)/wavecost
 picture: $(BUILD)/wavecost
 	$< explain kernels/glass.frag --gpu gen9,rdna2,ampere,valhall --html $(BUILD)/picture.html >/dev/null
 	scripts/chromium.sh --window-size=1200,800 --screenshot=docs/report.png $(BUILD)/picture.html
+.PHONY: policy-gains policy-times policy-scaling
+policy-gains: wavecost
+	@scripts/policy-figures.sh gains "$(CORPUS)"
+
+policy-times: wavecost
+	@scripts/policy-figures.sh device "$(MODEL)" "$(GPU)"
+
+policy-scaling: wavecost
+	@scripts/policy-figures.sh scaling
 
 lint:
 	clang-format --dry-run --Werror $(CODE)

@@ -11,13 +11,14 @@ trap 'rm -rf "$scratch"' EXIT
 policies=(--variant flatten:policy=cost --variant flatten:policy=profile --profile-seed 1 --seed 2)
 mapfile -t kernels < <(find kernels -maxdepth 1 -name '*.comp' -o -maxdepth 1 -name '*.frag' \
     -o -maxdepth 1 -name '*.vert' | sort)
-percent='def percent: if . == null then "-" else (. * 100 | round / 100) as $r
-    | (if $r > 0 then "+" else "" end) + "\($r + 0)%" end;'
+percent='def percent: if . == null then "-" else (. * 100 | round) as $r | ($r | fabs) as $a
+    | (if $r > 0 then "+" elif $r < 0 then "-" else "" end)
+      + "\($a / 100 | floor).\($a % 100 + 100 | tostring | .[1:])%" end;'
 
 # Status 2 means only that some file of a corpus is broken.
 compare() {
     local output=$scratch/$1.json status=0
-    "$wavecost" compare "${@:2}" "${policies[@]}" --json "$output" >/dev/null || status=$?
+    "$wavecost" compare "${@:2}" "${policies[@]}" --timeout 3600 --json "$output" >/dev/null || status=$?
     [ "$status" != 1 ] || { echo "a variant changed the outputs" >&2; exit 1; }
     [ -s "$output" ]
 }

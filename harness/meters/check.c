@@ -87,8 +87,8 @@ static bool agree_without_derivatives(const meter_shader *shader, const meter_mo
     sim_options options = SIM_OPTIONS_DEFAULT;
     options.max_steps = shader->max_steps;
     options.zero_derivatives = true;
-    g_autoptr(sim_result) before = sim_run(base->module, shader->data, &options, NULL);
-    g_autoptr(sim_result) after = sim_run(variant->module, shader->data, &options, NULL);
+    g_autoptr(sim_result) before = sim_run(base->module, base->origin->data, &options, NULL);
+    g_autoptr(sim_result) after = sim_run(variant->module, variant->origin->data, &options, NULL);
     return before && after &&
            workload_outputs_compare(before->outputs, after->outputs, tolerance).equal;
 }

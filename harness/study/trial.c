@@ -9,7 +9,8 @@ typedef struct {
     ir_module *module;
     cost_shader *lowering;
     bool observes_subgroup;
-    ir_profile *guessed, *measured[IR_PROFILE_WIDTHS];
+    ir_profile *guessed;
+    char *checksum;
 } cached_form;
 
 struct trial_cache {
@@ -17,13 +18,14 @@ struct trial_cache {
     uint64_t max_steps;
     GHashTable *forms; /* by binary */
     size_t bytes;
+    /* By checksum and subgroup size. They are small and slow to make, so they outlast the forms. */
+    GHashTable *profiles;
 };
 
 static void free_form(gpointer data)
 {
     cached_form *form = data;
-    for (int i = 0; i < IR_PROFILE_WIDTHS; i++)
-        ir_profile_free(form->measured[i]);
+    g_free(form->checksum);
     ir_profile_free(form->guessed);
     cost_shader_free(form->lowering);
     ir_module_free(form->module);
@@ -32,16 +34,18 @@ static void free_form(gpointer data)
 
 trial_cache *trial_cache_new(const workload *data, uint64_t max_steps)
 {
-    trial_cache cache = {data, max_steps,
-                         g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-                                               (GDestroyNotify)g_bytes_unref, free_form),
-                         0};
+    trial_cache cache = {
+        data, max_steps,
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                              free_form),
+        0, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)ir_profile_free)};
     return g_memdup2(&cache, sizeof cache);
 }
 
 void trial_cache_free(trial_cache *cache)
 {
     g_hash_table_unref(cache->forms);
+    g_hash_table_unref(cache->profiles);
     g_free(cache);
 }
 
@@ -60,6 +64,7 @@ static cached_form *find_form(trial_cache *cache, ir_module *module)
     cache->bytes += g_bytes_get_size(binary);
     form = g_new0(cached_form, 1);
     form->module = module;
+    form->checksum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, binary);
     form->lowering = cost_shader_new(module);
     form->observes_subgroup = sim_observes_subgroup(module);
     form->guessed = ir_profile_guess(ir_entry_function(module));
@@ -67,18 +72,23 @@ static cached_form *find_form(trial_cache *cache, ir_module *module)
     return form;
 }
 
-static const ir_profile *measure(const trial_cache *cache, cached_form *form, uint32_t wave_size,
-                                 GError **error)
+static const ir_profile *measure(const trial_cache *cache, const cached_form *form,
+                                 uint32_t wave_size, GError **error)
 {
     sim_options options = SIM_OPTIONS_DEFAULT;
     options.max_steps = cache->max_steps;
     if (form->observes_subgroup)
         options.subgroup_size = wave_size;
-    ir_profile **profile = &form->measured[ir_profile_width_index(options.subgroup_size)];
-    if (*profile)
-        return *profile;
+    g_autofree char *key = g_strdup_printf("%s %u", form->checksum, options.subgroup_size);
+    ir_profile *profile = g_hash_table_lookup(cache->profiles, key);
+    if (profile)
+        return profile;
     g_autoptr(sim_result) run = sim_run(form->module, cache->data, &options, error);
-    return *profile = run ? ir_profile_copy(run->profile) : NULL;
+    if (!run)
+        return NULL;
+    profile = ir_profile_copy(run->profile);
+    g_hash_table_insert(cache->profiles, g_steal_pointer(&key), profile);
+    return profile;
 }
 
 bool trial_price(trial_cache *cache, ir_module *module, const gpu_model *model, bool run,
