@@ -92,6 +92,20 @@ static void a_probe_counts_its_steps(G_GNUC_UNUSED void **state)
     assert_float_equal(calibrate_predict(latency, model) / latency->steps, 4, 1e-3);
 }
 
+static void every_kernel_does_more_at_its_larger_size(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(gpu_model) model = model_of("{}");
+    g_autoptr(GPtrArray) probes = measure_model(
+        "buffer_store,uniform_load,divergent_one_side,launch,paths_2,pressure_16", model);
+    assert_int_equal(probes->len, PROBE_KINDS + 6);
+    for (guint i = 0; i < probes->len; i++) {
+        const calibrate_probe *probe = probes->pdata[i];
+        assert_true(probe->measured > 0);
+        assert_null(
+            meter_simulate(probe->kernels[1], probe->kernels[1]->original, 32, NULL)->undefined);
+    }
+}
+
 static void a_fitted_file_is_a_model(G_GNUC_UNUSED void **state)
 {
     const char *path = test_path("fit.json");
@@ -135,6 +149,7 @@ int main(void)
         cmocka_unit_test(the_fit_recovers_a_known_model),
         cmocka_unit_test(a_figure_without_evidence_is_not_fitted),
         cmocka_unit_test(a_probe_counts_its_steps),
+        cmocka_unit_test(every_kernel_does_more_at_its_larger_size),
         cmocka_unit_test(a_fitted_file_is_a_model),
         cmocka_unit_test(bad_usage_is_refused_before_measuring),
     };

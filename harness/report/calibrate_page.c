@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define TOO_NOISY_PCT 10
+
 static void add_cycles(page *report, const json_t *row, const char *key)
 {
     double cycles = json_member_number(row, key);
@@ -44,6 +46,12 @@ void calibrate_page_add(page *report, const json_t *model)
         "A cycle takes %.3g ns, and the device works like %.3g SIMDs. The load average was %.1f.",
         json_member_number(record, "ns_per_simd_cycle"), json_member_number(record, "simds"),
         json_member_number(record, "load_average"));
+    double noise = json_member_number(record, "median_noise_pct");
+    if (!isnan(noise))
+        page_line(report, "The median noise of a slope was %.1f%%%s.", noise,
+                  noise > TOO_NOISY_PCT ? ", too much to trust the fit: run it again on an idle "
+                                          "machine, or with more --passes"
+                                        : "");
     page_heading(report, "Cycles for a wave to run one step of each benchmark");
     add_residuals(report, json_object_get(record, "residuals"));
 }

@@ -1,5 +1,7 @@
 #include "harness/study/calibrate.h"
 
+#include "harness/study/validate_statistics.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -126,6 +128,18 @@ static json_t *describe_run(const calibrate_plan *plan, const json_t *start,
         "load_average", json_rounded(load, 2));
 }
 
+static double median_noise_pct(const GPtrArray *probes)
+{
+    g_autofree double *shares = g_new(double, probes->len);
+    size_t count = 0;
+    for (guint i = 0; i < probes->len; i++) {
+        const calibrate_probe *probe = probes->pdata[i];
+        shares[count] = 100 * probe->noise / fabs(probe->measured);
+        count += isfinite(shares[count]) != 0;
+    }
+    return validate_quantile(shares, count, 0.5);
+}
+
 static void add_residuals(json_t *record, const GPtrArray *probes, const gpu_model *model,
                           const calibrate_fit *fit, uint32_t wave_size)
 {
@@ -137,6 +151,7 @@ static void add_residuals(json_t *record, const GPtrArray *probes, const gpu_mod
                                                            fit->outcomes[i], wave_size));
     }
     json_object_set_new(record, "fitted", json_integer(fitted));
+    json_object_set_new(record, "median_noise_pct", json_rounded(median_noise_pct(probes), 1));
     json_object_set_new(record, "residuals", residuals);
 }
 

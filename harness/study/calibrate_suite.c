@@ -44,7 +44,7 @@ static meter_shader *load_kernel(const json_t *benchmark, calibrate_kind kind, j
     add_macro(macros, "SIZE", size);
     if (kind != PROBE_ISSUE)
         add_macro(macros, "GROUP", wave_size);
-    if (kind == PROBE_LATENCY && !json_is_true(json_object_get(benchmark, "overhead")))
+    if (kind == PROBE_LATENCY)
         add_macro(macros, "SERIAL", 1);
     g_autoptr(builtin_kernel) kernel =
         describe_kernel(json_member_text(benchmark, "kernel"), macros, kind,

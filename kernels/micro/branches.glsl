@@ -1,5 +1,5 @@
-// Twice SIZE ifs in a loop. Each tests its own bit of BITS, so that no two can be merged. A side is twelve
-// multiply-adds: too long to be predicated, and independent of the if before it.
+// Three times SIZE ifs in a loop. Each tests its own bit of BITS, so that no two can be merged. A side
+// is twelve multiply-adds, too long to be predicated. With SERIAL they and the ifs form one chain.
 #version 450
 #include "common.glsl"
 
@@ -7,22 +7,30 @@
 #define BITS ones
 #endif
 
-#define RELAX(v, k) v = v * v.yzwx + k;
-#define SIDE(v, k) { RELAX(v, k) RELAX(v, k) RELAX(v, k) }
-#ifdef ELSE
-#define BRANCH(v, n) [[dont_flatten]] if ((bits & (1u << (n))) != 0u) SIDE(v, low) else SIDE(v.wzyx, -low)
+#ifdef SERIAL
+#define TWO(v, k) v.x = v.x * v.y + k; v.y = v.y * v.x + k;
+#define SIDE(v, k) { TWO(v, k) TWO(v, k) TWO(v, k) TWO(v, k) TWO(v, k) TWO(v, k) }
 #else
-#define BRANCH(v, n) [[dont_flatten]] if ((bits & (1u << (n))) != 0u) SIDE(v, low)
+#define SIDE(v, k) v = (v * v.yzwx + k) * (v * k - v.zwxy) + k;
 #endif
-#define PAIR(n) BRANCH(u, 2 * n) BRANCH(v, 2 * n + 1)
+#ifdef ELSE
+#define BRANCH(v, n) [[dont_flatten]] if ((bits & (1u << ((n) & 31))) != 0u) SIDE(v, low) else SIDE(v.yxwz, -low)
+#else
+#define BRANCH(v, n) [[dont_flatten]] if ((bits & (1u << ((n) & 31))) != 0u) SIDE(v, low)
+#endif
+#ifdef SERIAL
+#define THREE(n) BRANCH(u, 3 * n) BRANCH(u, 3 * n + 1) BRANCH(u, 3 * n + 2)
+#else
+#define THREE(n) BRANCH(u, 3 * n) BRANCH(v, 3 * n + 1) BRANCH(w, 3 * n + 2)
+#endif
 
 void main()
 {
-    vec4 u = vec4(seed(0u), seed(1u), seed(2u), seed(3u)), v = u + low;
+    vec4 u = vec4(seed(0u), seed(1u), seed(2u), seed(3u)), v = u + low, w = u - low;
     uint pattern = BITS;
     [[dont_unroll]] for (uint trip = 0u; trip < trips; trip++) {
         uint bits = pattern ^ (trip & zero);
-        REPEAT(PAIR)
+        REPEAT(THREE)
     }
-    results[ID] = dot(u, v);
+    results[ID] = dot(u, v + w);
 }

@@ -1,4 +1,4 @@
-// Eight times SIZE uses of STEP(x, y) in a loop: as eight chains that can overlap, or with SERIAL as
+// Twelve times SIZE uses of STEP(x, y) in a loop: as twelve chains that can overlap, or with SERIAL as
 // one in which each step waits for the last. Every result has two users, which stops reassociation.
 #version 450
 #ifdef HALVES
@@ -30,10 +30,11 @@ layout(binding = 3) uniform sampler2D image;
 shared uint nearby[GROUP];
 
 #define SET(x, y) x = STEP(x, y);
+#define FOUR(v, w, x, y, z) SET(v, w) SET(w, x) SET(x, y) SET(y, z)
 #ifdef SERIAL
-#define ROUND(n) SET(a, b) SET(b, a) SET(a, b) SET(b, a) SET(a, b) SET(b, a) SET(a, b) SET(b, a)
+#define ROUND(n) FOUR(a, b, a, b, a) FOUR(a, b, a, b, a) FOUR(a, b, a, b, a)
 #else
-#define ROUND(n) SET(a, b) SET(b, c) SET(c, d) SET(d, e) SET(e, f) SET(f, g) SET(g, h) SET(h, a)
+#define ROUND(n) FOUR(a, b, c, d, e) FOUR(e, f, g, h, i) FOUR(i, j, k, l, a)
 #endif
 
 void main()
@@ -45,8 +46,9 @@ void main()
     bool odd = (ID & one) != 0u;
     TYPE a = START(0u), b = START(1u), c = START(2u), d = START(3u);
     TYPE e = START(4u), f = START(5u), g = START(6u), h = START(7u);
+    TYPE i = START(8u), j = START(9u), k = START(10u), l = START(11u);
     [[dont_unroll]] for (uint trip = 0u; trip < TRIPS; trip++) {
         REPEAT(ROUND)
     }
-    results[ID] = SUM(a + b + c + d + e + f + g + h);
+    results[ID] = SUM(a + b + c + d + e + f + g + h + i + j + k + l);
 }
