@@ -6,6 +6,7 @@
 # make fuzz [COUNT=50000] [SEED=0]   run random passes on random shaders
 # make bench-passes   how the time of each pass grows with the shader
 # make policy-gains [CORPUS=DIR], policy-times MODEL=FILE, policy-scaling   docs/policies.md's tables
+# make tuning CORPUS=DIR      tune every GPU model on a folder, and print the table of docs/tuning.md
 # make install   into PREFIX (/usr/local), under DESTDIR; make deb builds a Debian package
 # make dist      build a bundle that runs on another machine with nothing to install
 # make campaign [GPU=vulkan:N]   measure that device, and regenerate its folder in results/
@@ -159,6 +160,9 @@ corpus: wavecost
 .PHONY: bench-timing
 bench-timing: wavecost
 	@scripts/bench-timing.sh $(RUNS)
+.PHONY: tuning
+tuning: wavecost
+	@scripts/tuning-table.sh '$(CORPUS)' -j$(JOBS)
 
 PREFIX ?= /usr/local
 ROOT = $(DESTDIR)$(PREFIX)

@@ -1,0 +1,192 @@
+#include "tests/support/command.h"
+
+/* An if with `steps` counted instructions on each side, an even number. */
+static const char *write_shader(const char *name, const char *condition, int steps)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text,
+                    "#version 450\nlayout(location = 0) in float v; layout(location = 0) out float "
+                    "o;\nlayout(binding = 0) uniform U { bool on; };\n"
+                    "void main() { float x = v; uint column = uint(gl_FragCoord.x); if (%s) {\n",
+                    condition);
+    for (int i = 0; i < steps; i++)
+        g_string_append_printf(text, "%sx = x * x + %d.5;\n", 2 * i == steps ? "} else {\n" : "",
+                               i);
+    g_string_append(text, "} o = x; }\n");
+    return test_file(name, text->str, -1);
+}
+
+#define UNIFORM "on"
+#define COHERENT "column < 16u"
+#define DIVERGENT "(column & 1u) == 0u"
+
+#define TUNE(...) tuned(test_wavecost("tune", "--json", "-", "--gpu", __VA_ARGS__))
+
+static json_t *tuned(test_run *finished)
+{
+    g_autoptr(test_run) run = finished;
+    return test_json(run, 0);
+}
+
+static json_t *first_row(const json_t *report)
+{
+    return json_array_get(json_object_get(report, "tuned"), 0);
+}
+
+static double compared(const char *folder, const char *gpu, const char *variant)
+{
+    g_autoptr(test_run) run = test_wavecost("compare", test_path(folder), "--gpu", gpu, "--base",
+                                            "mesa", "--variant", variant, "--json", "-");
+    g_autoptr(json_t) report = test_json(run, 0);
+    return test_number(test_row(report, "summary", "variant", variant, NULL), "delta_pct");
+}
+
+static void copy_kernels(const char *folder, const char *const *names)
+{
+    for (; *names; names++) {
+        g_autofree char *from = g_build_filename("kernels", *names, NULL);
+        g_autofree char *to = g_build_filename(folder, *names, NULL);
+        g_autofree char *text = NULL;
+        assert_true(g_file_get_contents(from, &text, NULL, NULL));
+        test_file(to, text, -1);
+    }
+}
+
+/* The search takes short cuts that compare does not. */
+static void compare_confirms_the_figures(G_GNUC_UNUSED void **state)
+{
+    copy_kernels("apps/first", (const char *[]){"hue.frag", "terrain_layers.frag", NULL});
+    write_shader("apps/first/flag.frag", UNIFORM, 4);
+    copy_kernels("apps/second", (const char *[]){"overlay_blend.frag", NULL});
+    write_shader("apps/second/flag.frag", UNIFORM, 4);
+    g_autoptr(json_t) report = TUNE("gen7,rdna2,gcn5", test_path("apps"));
+    assert_true(json_is_true(json_object_get(
+        test_row(report, "applications", "application", "second", NULL), "held_out")));
+    for (int i = 0; i < 2; i++) {
+        const char *gpu = i ? "gcn5" : "gen7";
+        json_t *row = test_row(report, "tuned", "gpu", gpu, NULL);
+        const char *variant = test_text(row, "variant");
+        assert_true(test_number(row, "delta_pct") < 0);
+        assert_float_equal(compared("apps/first", gpu, variant), test_number(row, "delta_pct"),
+                           0.002);
+        assert_float_equal(compared("apps/second", gpu, variant),
+                           test_number(row, "holdout_delta_pct"), 0.002);
+        json_t *curve = json_object_get(row, "curve");
+        for (size_t point = (size_t)i; point < json_array_size(curve); point += 6) {
+            json_t *at = json_array_get(curve, point);
+            g_autofree char *uniform = json_line(json_object_get(row, "uniform_limit"));
+            g_autofree char *other =
+                g_strdup_printf("mesa:limit=%d:uniform-limit=%s:expensive=%s:indirect=%s",
+                                (int)test_number(at, "limit"), uniform[0] == '"' ? "all" : uniform,
+                                json_is_true(json_object_get(row, "expensive")) ? "yes" : "no",
+                                json_is_true(json_object_get(row, "indirect")) ? "yes" : "no");
+            assert_float_equal(compared("apps/first", gpu, other), test_number(at, "delta_pct"),
+                               0.002);
+            assert_true(test_number(at, "delta_pct") >= test_number(row, "delta_pct") - 0.011);
+        }
+    }
+}
+
+static void the_gain_goes_to_its_kind_of_branch(G_GNUC_UNUSED void **state)
+{
+    /* Mesa's 64 flattens 48 instructions that half of the waves would skip, and keeps 72 that every
+     * wave runs anyway. */
+    const struct {
+        const char *kind, *condition;
+        int steps;
+    } cases[] = {
+        {"uniform", UNIFORM, 24}, {"coherent", COHERENT, 24}, {"divergent", DIVERGENT, 36}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_t) report =
+            TUNE("m1", write_shader("one.frag", cases[i].condition, cases[i].steps));
+        json_t *row = first_row(report);
+        assert_true(test_number(row, "delta_pct") < -1);
+        for (size_t j = 0; j < G_N_ELEMENTS(cases); j++)
+            assert_float_equal(test_number(json_object_get(row, "by_branch"), cases[j].kind),
+                               i == j ? test_number(row, "delta_pct") : 0, 0.002);
+        assert_true(json_is_null(json_object_get(row, "holdout_delta_pct")));
+        test_contains(json_string_value(json_array_get(json_object_get(row, "warnings"), 0)),
+                      "too small");
+    }
+}
+
+static void uniform_ifs_get_a_limit_of_their_own(G_GNUC_UNUSED void **state)
+{
+    write_shader("mixed/a/uniform.frag", UNIFORM, 36);
+    write_shader("mixed/a/divergent.frag", DIVERGENT, 36);
+    const char *victim = write_shader("mixed/b/coherent.frag", COHERENT, 36);
+    g_autoptr(json_t) report = TUNE("m1", test_path("mixed"), "--holdout", "b");
+    json_t *row = first_row(report);
+    assert_string_equal(test_text(row, "variant"),
+                        "mesa:limit=128:uniform-limit=64:expensive=yes:indirect=no");
+    g_autofree char *range = json_line(json_object_get(row, "range"));
+    assert_string_equal(range, "[128, \"all\"]");
+    assert_string_equal(test_text(json_object_get(row, "expressible"), "initialiser"),
+                        "(nir_opt_peephole_select_options){.limit = 64, .expensive_alu_ok = true}");
+    /* Had the held-out shader had a say, its loss would have kept Mesa's limit. */
+    assert_true(test_number(row, "holdout_delta_pct") > 10);
+    test_row(row, "worst", "shader", victim, NULL);
+    g_autofree char *warnings = json_line(json_object_get(row, "warnings"));
+    test_contains(warnings, "does not carry over");
+}
+
+static void the_extremes_bracket_synthetic_data(G_GNUC_UNUSED void **state)
+{
+    for (int i = 0; i < 2; i++) {
+        const char *path = write_shader("extreme.frag", i ? COHERENT : DIVERGENT, 20);
+        g_autoptr(json_t) report = TUNE("rdna2", path);
+        assert_int_equal(test_number(first_row(report), "coherent_limit"), 8);
+        assert_int_equal(test_number(first_row(report), "noisy_limit"), 48);
+        assert_int_equal(test_number(first_row(report), "limit"), i ? 8 : 48);
+    }
+    g_autoptr(json_t) report = TUNE("rdna2", test_path("extreme.frag"), "--workload",
+                                    test_file("all.json", "{\"inputs\": {\"v\": 0.5}}", -1));
+    assert_true(json_is_null(json_object_get(first_row(report), "noisy_limit")));
+}
+
+static void weights_sway_the_choice(G_GNUC_UNUSED void **state)
+{
+    write_shader("weighed/a/coherent.frag", COHERENT, 20);
+    write_shader("weighed/a/divergent.frag", DIVERGENT, 20);
+    write_shader("weighed/b/other.frag", UNIFORM, 2);
+    for (int i = 0; i < 2; i++) {
+        g_autofree char *text =
+            g_strdup_printf("{\"format\": \"wavecost-manifest\", \"version\": 1, \"shaders\": ["
+                            "{\"file\": \"a/coherent.frag\"}, {\"file\": \"b/other.frag\"},"
+                            "{\"file\": \"a/divergent.frag\", \"weight\": %d}]}",
+                            i ? 1000 : 1);
+        g_autoptr(json_t) report =
+            TUNE("rdna2", "--manifest", test_file("weighed/list.json", text, -1));
+        assert_int_equal(test_number(first_row(report), "limit"), i ? 48 : 8);
+    }
+}
+
+static void it_says_what_it_cannot_tell(G_GNUC_UNUSED void **state)
+{
+    const char *unreached = write_shader("poor/unreached.frag", "gl_FragCoord.x < -1.0", 20);
+    const char *broken = test_file("poor/broken.frag", "#version 450\nvoid main() { x; }\n", -1);
+    g_autoptr(test_run) run = test_wavecost("tune", test_path("poor"), "--gpu", "gen9");
+    assert_int_equal(run->status, 2);
+    test_contains(run->err, "broken.frag:2:");
+    test_contains(run->out, "coverage is too low to tell: the data reached 75%");
+    test_contains(run->out, "the corpus is too small to tell");
+
+    test_refused(test_wavecost("tune", unreached, "--base", "flatten"), "starts from mesa");
+    test_refused(test_wavecost("tune", unreached, "--base", "mesa:limit=4"), "not 'limit=4'");
+    test_refused(
+        test_wavecost("tune", unreached, broken, "--gpu", "gen9", "--holdout", "broke.frag"),
+        "did you mean 'broken.frag'");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(compare_confirms_the_figures),
+        cmocka_unit_test(the_gain_goes_to_its_kind_of_branch),
+        cmocka_unit_test(uniform_ifs_get_a_limit_of_their_own),
+        cmocka_unit_test(the_extremes_bracket_synthetic_data),
+        cmocka_unit_test(weights_sway_the_choice),
+        cmocka_unit_test(it_says_what_it_cannot_tell),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
