@@ -98,7 +98,7 @@ static void the_gain_goes_to_its_kind_of_branch(G_GNUC_UNUSED void **state)
         {"uniform", UNIFORM, 24}, {"coherent", COHERENT, 24}, {"divergent", DIVERGENT, 36}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(json_t) report =
-            TUNE("m1", write_shader("one.frag", cases[i].condition, cases[i].steps));
+            TUNE("bifrost", write_shader("one.frag", cases[i].condition, cases[i].steps));
         json_t *row = first_row(report);
         assert_true(test_number(row, "delta_pct") < -1);
         for (size_t j = 0; j < G_N_ELEMENTS(cases); j++)
@@ -115,7 +115,7 @@ static void uniform_ifs_get_a_limit_of_their_own(G_GNUC_UNUSED void **state)
     write_shader("mixed/a/uniform.frag", UNIFORM, 36);
     write_shader("mixed/a/divergent.frag", DIVERGENT, 36);
     const char *victim = write_shader("mixed/b/coherent.frag", COHERENT, 36);
-    g_autoptr(json_t) report = TUNE("m1", test_path("mixed"), "--holdout", "b");
+    g_autoptr(json_t) report = TUNE("bifrost", test_path("mixed"), "--holdout", "b");
     json_t *row = first_row(report);
     assert_string_equal(test_text(row, "variant"),
                         "mesa:limit=128:uniform-limit=64:expensive=yes:indirect=no");
@@ -134,12 +134,12 @@ static void the_extremes_bracket_synthetic_data(G_GNUC_UNUSED void **state)
 {
     for (int i = 0; i < 2; i++) {
         const char *path = write_shader("extreme.frag", i ? COHERENT : DIVERGENT, 20);
-        g_autoptr(json_t) report = TUNE("rdna2", path);
+        g_autoptr(json_t) report = TUNE("gen9", path);
         assert_int_equal(test_number(first_row(report), "coherent_limit"), 8);
         assert_int_equal(test_number(first_row(report), "noisy_limit"), 48);
         assert_int_equal(test_number(first_row(report), "limit"), i ? 8 : 48);
     }
-    g_autoptr(json_t) report = TUNE("rdna2", test_path("extreme.frag"), "--workload",
+    g_autoptr(json_t) report = TUNE("gen9", test_path("extreme.frag"), "--workload",
                                     test_file("all.json", "{\"inputs\": {\"v\": 0.5}}", -1));
     assert_true(json_is_null(json_object_get(first_row(report), "noisy_limit")));
 }
@@ -156,7 +156,7 @@ static void weights_sway_the_choice(G_GNUC_UNUSED void **state)
                             "{\"file\": \"a/divergent.frag\", \"weight\": %d}]}",
                             i ? 1000 : 1);
         g_autoptr(json_t) report =
-            TUNE("rdna2", "--manifest", test_file("weighed/list.json", text, -1));
+            TUNE("gen9", "--manifest", test_file("weighed/list.json", text, -1));
         assert_int_equal(test_number(first_row(report), "limit"), i ? 48 : 8);
     }
 }
