@@ -11,6 +11,7 @@
 # make dist      build a bundle that runs on another machine with nothing to install
 # make campaign [GPU=vulkan:N]   measure that device, and regenerate its folder in results/
 # make baseline  record results/baseline.json; make gate fails if the kernels cost more than it says
+# make picture   redraw docs/report.png
 # make reports   check the schemas, shards under GNU parallel, and the pages in Chromium
 # make lint      clang-format and clang-tidy; make format applies the former
 #
@@ -216,8 +217,10 @@ reports: $(BUILD)/wavecost
 	@scripts/check-reports.sh $< $(BUILD)/reports
 
 picture: $(BUILD)/wavecost
-	$< explain kernels/glass.frag --gpu gen9,rdna2,ampere,valhall --html $(BUILD)/picture.html >/dev/null
-	scripts/chromium.sh --window-size=1200,800 --screenshot=docs/report.png $(BUILD)/picture.html
+	$< explain kernels/glass.frag --gpu gen9,rdna2,ampere,valhall --invocations 65536 \
+		--html $(BUILD)/picture.html >/dev/null
+	scripts/chromium.sh --window-size=1290,890 --disable-lcd-text --screenshot=docs/report.png \
+		$(BUILD)/picture.html
 .PHONY: policy-gains policy-times policy-scaling
 policy-gains: wavecost
 	@scripts/policy-figures.sh gains "$(CORPUS)"

@@ -1,10 +1,12 @@
 #include "harness/cli/cli.h"
+#include "harness/report/campaign_page.h"
 #include "harness/report/explain_page.h"
 #include "harness/report/gate_page.h"
 #include "harness/report/shard.h"
 #include "harness/report/stored.h"
 #include "harness/report/sweep_page.h"
 #include "harness/report/tune_page.h"
+#include "harness/report/validate_page.h"
 
 #include <string.h>
 
@@ -13,10 +15,9 @@ static const struct {
     const char *member;
     void (*add)(page *report, const json_t *stored);
 } kinds[] = {
-    {"branches", explain_page_add},
-    {"crossovers", sweep_page_add},
-    {"gate", gate_page_add},
-    {"tuned", tune_page_add},
+    {"accuracy", validate_page_add}, {"branches", explain_page_add},
+    {"crossovers", sweep_page_add},  {"gate", gate_page_add},
+    {"tuned", tune_page_add},        {"validation", campaign_page_add},
 };
 
 static bool render_object(const cli_flags *flags, const json_t *stored, GError **error)

@@ -157,6 +157,7 @@ void explain_page_add(page *report, const json_t *explained)
     if (!json_array_size(rows))
         page_line(report, "It has no branches.");
     for (size_t first = 0, end = 0; first < json_array_size(rows); first = end) {
+        end++;
         while (number(json_array_get(rows, end), "id") == number(json_array_get(rows, first), "id"))
             end++;
         add_branch(report, explained, first, end);

@@ -84,12 +84,13 @@ function validateCharts(data, model) {
             ['flattened', points('flattened_measured', 'flattened_predicted')]], {
             title: `${model.gpu} against ${model.against}`, diagonal: true,
             caption: `Median error ${fixed(model.median_error_pct, 1)}%, ` +
-                `rank correlation ${fixed(model.rank_correlation, 3)}`,
+                `rank correlation ${fixed(model.rank_correlation, 3)}` +
+                (model.scale === 'cases' ? '; scaled to these cases' : ''),
             x: {title: `${model.against}, ${unit}`, log: true}, y: {title: `model, ${unit}`, log: true},
         }),
         chart([['a case', points('measured_delta_pct', 'predicted_delta_pct')]], {
             title: `${model.gpu}: what flattening changes`, diagonal: true,
-            caption: isNumber(model.decisions) ?
+            caption: model.decisions ?
                 `Picks the faster form in ${model.decisions_right} of ${model.decisions}` : '',
             x: {title: `${model.against}, %`}, y: {title: 'model, %'},
         }),
@@ -115,3 +116,5 @@ function validateView(data) {
         ], data.cases),
     ];
 }
+
+const campaignView = data => [validateView(data.validation), data.sweeps.map(sweepView)];

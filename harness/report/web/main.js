@@ -5,6 +5,7 @@ const VIEWS = {
     crossovers: sweepView,
     tuned: tuneView,
     accuracy: validateView,
+    validation: campaignView,
     branches: explainView,
     results: compareView,
 };
