@@ -146,8 +146,8 @@ check: $(TEST_PROGRAMS) $(if $(CLI_SOURCES),$(BUILD)/wavecost)
 	@WAVECOST=$(abspath $(BUILD)/wavecost) scripts/run-tests.sh $(TEST_PROGRAMS)
 
 .PHONY: fuzz bench-passes
-fuzz: $(BUILD)/tests/test_random
-	@RANDOM_COUNT=$(or $(COUNT),50000) RANDOM_SEED=$(or $(SEED),0) $<
+fuzz: $(BUILD)/tests/test_random $(BUILD)/wavecost
+	@WAVECOST=$(abspath $(BUILD)/wavecost) RANDOM_COUNT=$(or $(COUNT),50000) RANDOM_SEED=$(or $(SEED),0) $<
 
 $(BUILD)/tests/bench_%: $(BUILD)/tests/bench_%.o $(BUILD)/libtests.a $(BUILD)/libwavecost.a
 	@$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka

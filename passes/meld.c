@@ -291,8 +291,9 @@ static bool sink_chains(const ir_if *shape, const ir_demand *demand)
     sinker state = {.demand = demand, .merge = shape->merge};
     if (!find_exits(shape->merge, state.exits))
         return false;
-    g_autoptr(GHashTable) junctions = state.junctions =
+    g_autoptr(GHashTable) junctions =
         g_hash_table_new_full(junction_hash, junction_equal, g_free, NULL);
+    state.junctions = junctions;
     g_autoptr(GPtrArray) roots = state.roots = g_ptr_array_new();
     g_autoptr(GArray) plan = state.plan = g_array_new(FALSE, FALSE, sizeof(plan_step));
     state.cursor = ir_block_first_non_phi(shape->merge);
@@ -331,7 +332,7 @@ static bool is_harmless(const ir_inst *inst)
 /* Lists what must rise for `value` to be known above the branch, operands first. */
 static bool list_feeders(const ir_if *shape, ir_inst *value, GPtrArray *feeders, int depth)
 {
-    if (!is_in_side(shape, value) || g_ptr_array_find(feeders, value, NULL))
+    if (!value || !is_in_side(shape, value) || g_ptr_array_find(feeders, value, NULL))
         return true;
     if (depth + feeders->len >= MAX_FEEDERS || !is_harmless(value))
         return false;

@@ -123,7 +123,7 @@ char *variant_notes(const pass_variant *variant)
     for (guint i = 0; i < variant->steps->len; i++) {
         const char *note = g_array_index(variant->steps, pass_step, i).pass->note;
         if (note && !strstr(notes->str, note))
-            g_string_append_printf(notes, "%s%s", notes->len ? " " : "", note);
+            g_string_append_printf(notes, "%s%s", notes->len ? "\n" : "", note);
     }
     return g_string_free(notes, notes->len == 0);
 }

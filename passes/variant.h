@@ -19,7 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(pass_variant, variant_free)
 bool variant_needs_gpu(const pass_variant *variant);
 /* Whether a pass of it may change the outputs by rounding. */
 bool variant_is_lossy(const pass_variant *variant);
-/* The notes of its passes, which the caller frees; or NULL. */
+/* The notes of its passes, one on a line, which the caller frees; or NULL. */
 char *variant_notes(const pass_variant *variant);
 /* Whether a pass of it asks a model, and so needs pass_target.adviser. */
 bool variant_asks_model(const pass_variant *variant);

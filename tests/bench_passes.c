@@ -1,4 +1,6 @@
-/* Prints the time of each pass on a shader and on one ten times its size. Linear growth is 10x. */
+/* Prints the time of each pass on a shader and on one ten times its size. Linear growth is 10x,
+ * but the small shader fits the CPU's caches: hold each pass against the plain walk. */
+#include "ir/dead_code.h"
 #include "passes/variant.h"
 #include "tests/support/shader.h"
 
@@ -6,7 +8,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#define REPEATS 5
+#define REPEATS 3
 #define GROWTH 10
 
 /* Some work for every pass, which `s` and `v` carry on to the next piece. */
@@ -57,6 +59,7 @@ static double cpu_milliseconds(void)
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
+/* Without a variant: of a mark and sweep, which visits each instruction three times. */
 static double best_time(const pass_variant *variant, const ir_module *module, bool *changed)
 {
     const pass_target target = {.mesa_calls[PASS_MESA_26_1] =
@@ -65,10 +68,22 @@ static double best_time(const pass_variant *variant, const ir_module *module, bo
     for (int i = 0; i < REPEATS; i++) {
         g_autoptr(ir_module) copy = ir_module_clone(module);
         double start = cpu_milliseconds();
-        *changed = variant_apply(variant, copy, &target);
+        if (variant)
+            *changed = variant_apply(variant, copy, &target);
+        else
+            ir_remove_dead_code(ir_entry_function(copy));
         best = fmin(best, cpu_milliseconds() - start);
     }
     return best;
+}
+
+static void print_row(const pass_variant *variant, const ir_module *small, const ir_module *large)
+{
+    bool changed = true;
+    double before = best_time(variant, small, &changed);
+    double after = best_time(variant, large, &changed);
+    printf("  %-13s %8.2f ms %8.2f ms %6.1fx%s\n", variant ? variant->name : "a plain walk", before,
+           after, after / before, changed ? "" : "  (nothing to do)");
 }
 
 int main(void)
@@ -80,13 +95,10 @@ int main(void)
                count_instructions(small), count_instructions(large),
                test_count(small, SpvOpBranchConditional),
                test_count(large, SpvOpBranchConditional));
+        print_row(NULL, small, large);
         for (const pass_info *const *pass = pass_list; *pass; pass++) {
             g_autoptr(pass_variant) variant = variant_parse((*pass)->name, NULL);
-            bool changed;
-            double before = best_time(variant, small, &changed);
-            double after = best_time(variant, large, &changed);
-            printf("  %-13s %8.2f ms %8.2f ms %6.1fx%s\n", variant->name, before, after,
-                   after / before, changed ? "" : "  (nothing to do)");
+            print_row(variant, small, large);
         }
     }
     return 0;

@@ -1,13 +1,15 @@
-/* Random pass lists on random shaders. RANDOM_COUNT and RANDOM_SEED choose which; see `make fuzz`.
- */
+/* Random pass lists on random shaders. RANDOM_COUNT, RANDOM_DEVICE_COUNT and RANDOM_SEED choose
+ * which, and RANDOM_SHOW prints them; see `make fuzz`. */
 #include "harness/meters/meter.h"
 #include "passes/variant.h"
+#include "tests/support/command.h"
+#include "tests/support/driver.h"
 #include "tests/support/random_shader.h"
-#include "tests/support/shader.h"
 
 #include <stdio.h>
 
 #define USUAL_COUNT 200
+#define SHARE_ON_DEVICE 50 /* one shader in so many */
 #define LISTS_PER_SHADER 2
 #define MAX_LIST_LENGTH 6
 
@@ -40,6 +42,12 @@ static uint32_t setting(const char *name, uint32_t usual)
 {
     const char *text = g_getenv(name);
     return text && *text ? (uint32_t)g_ascii_strtoull(text, NULL, 10) : usual;
+}
+
+static void show(const char *source)
+{
+    if (g_getenv("RANDOM_SHOW"))
+        fputs(source, stderr);
 }
 
 static char *random_step(GRand *random, int pass)
@@ -110,8 +118,7 @@ static void try_shader(campaign *state, uint32_t seed)
 {
     bool fragment = seed % 2;
     g_autofree char *source = random_shader(seed, fragment, false);
-    if (g_getenv("RANDOM_SHOW"))
-        fputs(source, stderr);
+    show(source);
     ir_module *module = test_shader(fragment ? "frag" : "comp", source);
     if (seed % 3 == 0)
         raise_version(module);
@@ -155,6 +162,48 @@ static void random_passes_keep_the_outputs(G_GNUC_UNUSED void **unused)
     assert_true(count < USUAL_COUNT || state.unchecked * 20 < state.lists);
 }
 
+/* Returns whether the device could judge the outputs, which it must then have found equal. */
+static bool try_on_device(uint32_t seed, const char *data)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_autoptr(GString) list = g_string_new("none");
+    for (int i = 0; i < MAX_LIST_LENGTH; i++) {
+        g_autofree char *step = random_step(random, g_rand_int_range(random, 0, PASS_COUNT));
+        /* Mesa has no settings for a device that is no GPU. */
+        if (!g_str_has_prefix(step, "mesa"))
+            g_string_append_printf(list, ",%s", step);
+    }
+    g_string_append(list, ",cse");
+    g_autofree char *source = random_shader(seed, seed % 2, true);
+    show(source);
+    const char *path = test_file(seed % 2 ? "device.frag" : "device.comp", source, -1);
+    g_autoptr(test_run) run =
+        test_wavecost("compare", path, "--workload", data, "--gpu", "vulkan", "--variant",
+                      list->str, "--timing-ms", "1", "--json", "-");
+    if (run->status != 0)
+        fail_msg("seed %u, --variant %s: %s", seed, list->str, run->err);
+    g_autoptr(json_t) report = test_json(run, 0);
+    const json_t *row = test_row(report, "results", "variant", list->str, NULL);
+    bool equal = json_member_is(row, "outputs", "equal");
+    if (!equal) {
+        g_autofree char *line = json_line(row);
+        print_error("seed %u was not judged: %s\n", seed, line);
+    }
+    return equal;
+}
+
+static void a_sample_keeps_the_outputs_on_lavapipe(G_GNUC_UNUSED void **unused)
+{
+    test_use_vulkan_driver("lvp");
+    const char *data = random_workload(true);
+    uint32_t count = setting("RANDOM_COUNT", USUAL_COUNT) / SHARE_ON_DEVICE, judged = 0;
+    count = setting("RANDOM_DEVICE_COUNT", count);
+    for (uint32_t i = 0; i < count; i++)
+        judged += try_on_device(setting("RANDOM_SEED", 0) + i, data);
+    print_error("%u of %u judged equal on lavapipe\n", judged, count);
+    assert_true(judged * 4 >= count * 3);
+}
+
 static void every_pass_takes_part(G_GNUC_UNUSED void **unused)
 {
     for (const pass_info *const *known = pass_list; *known; known++) {
@@ -171,6 +220,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_pass_takes_part),
         cmocka_unit_test(random_passes_keep_the_outputs),
+        cmocka_unit_test(a_sample_keeps_the_outputs_on_lavapipe),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

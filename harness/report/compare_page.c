@@ -180,15 +180,16 @@ static void add_devices(page *report, const results *found)
 /* What each variant's passes say of themselves, and how far its outputs were from the base's. */
 static void add_variant_notes(page *report, const results *found)
 {
-    g_autoptr(GPtrArray) said = g_ptr_array_new();
+    g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const result_row *worst = NULL;
     for (guint i = 0; i < found->rows->len; i++) {
         const result_row *row = results_row(found, i);
         if (row->largest_error > (worst ? worst->largest_error : 0))
             worst = row;
-        if (row->note && !g_ptr_array_find(said, row->note, NULL)) {
-            g_ptr_array_add(said, (gpointer)row->note);
-            page_line(report, "%s", row->note);
+        g_auto(GStrv) lines = row->note ? g_strsplit(row->note, "\n", -1) : NULL;
+        for (char **line = lines; line && *line; line++) {
+            if (g_hash_table_add(said, g_strdup(*line)))
+                page_line(report, "%s", *line);
         }
     }
     if (worst)

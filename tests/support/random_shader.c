@@ -222,7 +222,7 @@ static void expand(writer *out, const char *text, scope at);
 
 static void choose(writer *out, const rule *rules, scope at)
 {
-    unsigned count = 0, allowed = at.allowed | (at.width > 1 ? VECTOR : 0);
+    unsigned count = 1, allowed = at.allowed | (at.width > 1 ? VECTOR : 0);
     while (rules[count].text)
         count++;
     const rule *chosen;
