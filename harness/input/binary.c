@@ -143,7 +143,7 @@ ir_module *input_read_binary(GBytes *binary, GError **error)
         return ir_module_read(plain, error);
     const char *unknown = "Invalid capability operand: ";
     const char *capability = strstr(invalid->message, unknown);
-    bool whole = words[size / 4 - 1] == (1 << SpvWordCountShift | SpvOpFunctionEnd) &&
+    bool whole = words[size / 4 - 1] == (1u << SpvWordCountShift | SpvOpFunctionEnd) &&
                  !strstr(invalid->message, "have not been defined");
     g_autofree char *extensions = list_extensions(words, size / 4);
     if (capability && whole && *extensions)

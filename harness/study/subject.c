@@ -185,12 +185,14 @@ GPtrArray *subject_load_one(const char *path, const input_options *options, GErr
         return NULL;
     }
     g_autoptr(GPtrArray) shaders = input_load(path, options, error);
-    const input_shader *only = shaders && shaders->len == 1 ? shaders->pdata[0] : NULL;
-    if (only && only->error) {
-        g_propagate_error(error, g_error_copy(only->error));
+    if (!shaders)
+        return NULL;
+    const input_shader *first = shaders->pdata[0];
+    if (shaders->len == 1 && first->error) {
+        g_propagate_error(error, g_error_copy(first->error));
         return NULL;
     }
-    if (!shaders || only)
+    if (shaders->len == 1)
         return g_steal_pointer(&shaders);
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < shaders->len; i++) {

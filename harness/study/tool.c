@@ -190,9 +190,11 @@ GPtrArray *tool_run(char *const *words, const ir_module *module, unsigned second
         return NULL;
     g_autofree char *input = g_build_filename(place.folder, "in.spv", NULL);
     g_autofree char *output = g_build_filename(place.folder, "out.spv", NULL);
-    g_auto(GStrv) filled = g_new0(char *, g_strv_length((char **)words) + 1);
-    for (size_t i = 0; words[i]; i++)
-        filled[i] = replace_two(words[i], "{in}", input, "{out}", output);
+    g_auto(GStrv) filled = g_strdupv((char **)words);
+    for (char **word = filled + 1; *word; word++) {
+        g_autofree char *pattern = *word;
+        *word = replace_two(pattern, "{in}", input, "{out}", output);
+    }
 
     input_options plain = *options;
     plain.text = plain.entry = NULL;
