@@ -7,6 +7,7 @@
 # make bench-passes   how the time of each pass grows with the shader
 # make policy-gains [CORPUS=DIR], policy-times MODEL=FILE, policy-scaling   docs/policies.md's tables
 # make tuning CORPUS=DIR      tune every GPU model on a folder, and print the table of docs/tuning.md
+# make agreement CORPUS=DIR   how often the mesa variant and RADV agree that a branch survives
 # make install   into PREFIX (/usr/local), under DESTDIR; make deb builds a Debian package
 # make dist      build a bundle that runs on another machine with nothing to install
 # make campaign [GPU=vulkan:N]   measure that device, and regenerate its folder in results/
@@ -161,7 +162,10 @@ corpus: wavecost
 .PHONY: bench-timing
 bench-timing: wavecost
 	@scripts/bench-timing.sh $(RUNS)
-.PHONY: tuning
+.PHONY: tuning agreement
+agreement: wavecost
+	@scripts/check-agreement.sh '$(CORPUS)' -j$(JOBS)
+
 tuning: wavecost
 	@scripts/tuning-table.sh '$(CORPUS)' -j$(JOBS)
 

@@ -189,9 +189,23 @@ static void limits_name_their_flag(G_GNUC_UNUSED void **state)
     assert_load_fails(path, &options, "--max-file-size");
 }
 
+static void a_constant_component_decides_its_branch(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(ir_module) module =
+        test_shader("frag", "layout(location = 0) in float x; layout(location = 0) out float o;\n"
+                            "void main() { vec2 a = vec2(x, 1), b = vec2(x, -x);\n"
+                            "if (a.y > 0) b = vec2(sin(x), 2);\n"
+                            "if (b.y < 0) b.x = cos(x);\n"
+                            "o = 0; if (b.x > 0) o = exp(x); }");
+    assert_int_equal(test_count(module, SpvOpBranchConditional), 1);
+    assert_int_equal(test_count(module, IR_GLSL(Sin)), 1);
+    assert_int_equal(test_count(module, IR_GLSL(Cos)), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_constant_component_decides_its_branch),
         cmocka_unit_test(early_returns_become_if_else),
         cmocka_unit_test(normalising_makes_no_decision),
         cmocka_unit_test(a_branch_on_a_flag_has_its_own_line),

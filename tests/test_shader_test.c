@@ -123,6 +123,16 @@ static void a_broken_stage_spares_the_others(G_GNUC_UNUSED void **state)
     test_refused(test_wavecost("explain", path, "--stage", "geom"), "it has main (vertex), main");
 }
 
+static void a_bare_discard_is_counted_apart(G_GNUC_UNUSED void **state)
+{
+    const char *text = "[fragment shader]\nvarying float a;\nvoid main() { if (a < 0.5) discard;\n"
+                       "gl_FragColor = vec4(a); if (a > 0.7) gl_FragColor = vec4(sin(a)); }\n";
+    g_autoptr(json_t) report = compare(test_file("discard.shader_test", text, -1), 0);
+    json_t *row = test_row(report, "results", "variant", "none", NULL);
+    assert_int_equal(test_number(row, "branches"), 2);
+    assert_int_equal(test_number(row, "conditional_discards"), 1);
+}
+
 static void a_foreign_file_gets_its_line(G_GNUC_UNUSED void **state)
 {
     const char *const cases[][2] = {
@@ -149,6 +159,7 @@ int main(void)
         cmocka_unit_test(a_rectangle_is_addressed_in_texels),
         cmocka_unit_test(macros_and_names_are_those_of_the_source),
         cmocka_unit_test(a_broken_stage_spares_the_others),
+        cmocka_unit_test(a_bare_discard_is_counted_apart),
         cmocka_unit_test(a_foreign_file_gets_its_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

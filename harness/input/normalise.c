@@ -1,12 +1,17 @@
 #include "harness/input/normalise.h"
 
 #include "harness/input/shims.h"
+#include "ir/builder.h"
 #include "ir/cfg.h"
+#include "ir/component.h"
 #include "ir/promote.h"
 #include "ir/spirv.h"
 #include "ir/type.h"
 
 #include <string.h>
+
+/* Each removed branch can reveal more constants. */
+#define MAX_FOLDING_ROUNDS 4
 
 static const char *const fix_constants_passes[] = {"--freeze-spec-const",
                                                    "--fold-spec-const-op-composite", NULL};
@@ -177,6 +182,27 @@ static void initialise_tables(ir_function *function)
     }
 }
 
+/* SPIRV-Tools' constant propagation sees a vector whole, and misses the 1 in vec2(x, 1).y. A driver
+ * does not, so a branch on that is never there to be flattened. Returns whether it found any. */
+static bool expose_constants(ir_function *function)
+{
+    bool found = false;
+    ir_foreach_block(block, function) {
+        ir_foreach_inst_safe(inst, block) {
+            if (inst->op != SpvOpCompositeExtract || ir_arg(inst, 0)->type->op != SpvOpTypeVector)
+                continue;
+            ir_component source = ir_component_source(inst, 0);
+            if (!source.value || !ir_is_constant(source.value))
+                continue;
+            uint64_t bits = ir_constant_bits(source.value, source.index);
+            ir_replace_uses(inst, ir_constant(function->module, inst->type, bits));
+            ir_inst_remove(inst);
+            found = true;
+        }
+    }
+    return found;
+}
+
 static void add_passes(GStrvBuilder *passes, const char *const *flags)
 {
     g_strv_builder_addv(passes, (const char **)flags);
@@ -209,10 +235,16 @@ static ir_module *normalise(const ir_module *source, bool fix_constants, GArray 
     if (ir_promote_locals(ir_entry_function(module)))
         add_passes(passes, ssa_passes);
     if (found.choices)
-        add_passes(passes, branch_passes);
-    add_passes(passes, closing_passes);
-    if (!optimise(&module, passes, error))
-        return NULL;
+        expose_constants(ir_entry_function(module));
+    int rounds = 0;
+    do {
+        if (found.choices)
+            add_passes(passes, branch_passes);
+        add_passes(passes, closing_passes);
+        if (!optimise(&module, passes, error))
+            return NULL;
+    } while (++rounds < MAX_FOLDING_ROUNDS && take_census(module).choices &&
+             expose_constants(ir_entry_function(module)));
 
     ir_function_tidy(ir_entry_function(module));
     /* glslang parts the two where a coordinate is computed by a branch. */

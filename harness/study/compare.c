@@ -150,6 +150,9 @@ static void compare_on_gpu(const row_writer *writer, meter_shader *shader, guint
         json_object_set_new(row, "coverage", json_rounded(coverage, 4));
         json_object_set_new(row, "branches",
                             json_integer(subject_branch_count(readings[i].module->module)));
+        uint32_t discards = subject_discard_count(readings[i].module->module);
+        if (discards)
+            json_object_set_new(row, "conditional_discards", json_integer(discards));
         compiler_dump(gpu, row);
         finish_row(writer, row);
     }

@@ -308,3 +308,13 @@ uint32_t subject_branch_count(const ir_module *module)
         count += ir_successor_count(block) > 1;
     return count;
 }
+
+uint32_t subject_discard_count(const ir_module *module)
+{
+    uint32_t count = 0;
+    ir_foreach_block(block, ir_entry_function(module)) {
+        ir_if shape;
+        count += ir_if_match(block, &shape) && ir_if_discard_side(&shape) >= 0;
+    }
+    return count;
+}

@@ -53,3 +53,5 @@ const gpu_model *subject_policy_model(const subject_options *options, const mete
 double subject_coverage(meter_shader *shader, uint32_t subgroup_size);
 /* The conditional branches and switches in a module. */
 uint32_t subject_branch_count(const ir_module *module);
+/* Of those, each bare `if (c) discard;`, which a back end predicates. */
+uint32_t subject_discard_count(const ir_module *module);
