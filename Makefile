@@ -67,6 +67,7 @@ LIBRARY_OBJECTS += $(BUILD)/kernel_files.o
 KERNEL_FILES := $(sort $(wildcard kernels/micro/* kernels/held-out/*))
 MODEL_FILES := $(sort $(wildcard models/*.json models/gpus/*.json))
 
+.PHONY: fuzzer fuzz-inputs
 .PHONY: all install deb run corpus test check lint tidy format clean
 .PHONY: dist campaign
 .SECONDARY:
@@ -234,6 +235,20 @@ policy-times: wavecost
 
 policy-scaling: wavecost
 	@scripts/policy-figures.sh scaling
+
+FUZZ_TARGETS := workload model results variant shader_test module
+FUZZ_SECONDS ?= 600
+
+fuzz-inputs: $(FUZZ_TARGETS:%=fuzz-%)
+
+$(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzer wavecost
+	@scripts/fuzz.sh build/fuzz/fuzzer $(FUZZ_SECONDS) $*
+
+fuzzer:
+	@$(MAKE) SANITIZE=1 BUILD=build/fuzz CC=clang CXX=clang++ CFLAGS=-fsanitize=fuzzer-no-link build/fuzz/fuzzer
+
+$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/libwavecost.a
+	@$(CC) $(SANITIZERS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
 
 lint:
 	clang-format --dry-run --Werror $(CODE)

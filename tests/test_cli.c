@@ -164,6 +164,9 @@ static void other_shaders_keep_their_rows(G_GNUC_UNUSED void **state)
 
     g_autoptr(test_run) unsupported = test_wavecost("compare", other);
     assert_int_equal(unsupported->status, 0);
+    g_autoptr(test_run) explained = test_wavecost("explain", other, "--json", "-");
+    g_autoptr(json_t) refusal = test_json(explained, 0);
+    assert_string_equal(test_text(refusal, "status"), "unsupported");
 }
 
 static void what_was_not_checked_says_so(G_GNUC_UNUSED void **state)

@@ -84,6 +84,9 @@ int cli_report_problems(const results *found);
 void cli_complain(const char *path, const char *message);
 /* The same for an error. Returns CLI_BAD_INPUT. */
 int cli_fail(const char *path, const GError *error);
+/* For a command on one shader. As cli_fail, but a shader that is merely unsupported is no failure:
+ * the reports then say that, and why. */
+int cli_cannot(const char *path, const cli_flags *flags, const GError *error);
 /* For pool_options: draws a bar on a terminal. */
 void cli_progress(size_t done, size_t total);
 

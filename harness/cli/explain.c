@@ -65,7 +65,7 @@ static int run(char **argv)
     g_autoptr(json_t) explained =
         sources ? explain_shader(path, sources->pdata[0], &flags, gpus, assumptions, &error) : NULL;
     if (!explained)
-        return cli_fail(path, error);
+        return cli_cannot(path, &flags, error);
     g_autoptr(page) report = page_new(flags.style);
     explain_page_add(report, explained);
     if (!cli_write_reports(&flags, results_write_object, explained, report, &error))

@@ -82,3 +82,17 @@ bool cli_check_spares_operands(const cli_flags *flags, const char *path, GError 
     }
     return true;
 }
+
+int cli_cannot(const char *path, const cli_flags *flags, const GError *error)
+{
+    if (!g_error_matches(error, WAVECOST_ERROR, ERROR_UNSUPPORTED))
+        return cli_fail(path, error);
+    g_autoptr(json_t) json = json_pack("{s:o, s:s, s:o}", "shader", json_text(path), "status",
+                                       "unsupported", "reason", json_text(error->message));
+    g_autoptr(page) report = page_new(flags->style);
+    page_line(report, "%s: unsupported: %s", path, error->message);
+    g_autoptr(GError) failure = NULL;
+    return cli_write_reports(flags, results_write_object, json, report, &failure)
+               ? CLI_DONE
+               : cli_fail(NULL, failure);
+}

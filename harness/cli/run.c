@@ -116,7 +116,7 @@ static int run(char **argv)
     if (!gpus)
         return cli_fail(NULL, error);
     run_request request = {variant, gpus->len ? gpus->pdata[0] : NULL, dump_folder};
-    return run_shader(path, &request, &flags, &error) ? CLI_DONE : cli_fail(path, error);
+    return run_shader(path, &request, &flags, &error) ? CLI_DONE : cli_cannot(path, &flags, error);
 }
 
 const cli_command cli_run = {"run", "SHADER", "Execute a shader once, and write its outputs", run};

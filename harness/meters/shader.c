@@ -57,6 +57,7 @@ void meter_shader_drop(meter_shader *shader, meter_module *entry)
     if (entry == shader->original)
         return;
     g_hash_table_remove_all(shader->checks);
+    g_hash_table_remove_all(shader->recipes);
     g_hash_table_remove(shader->modules, entry);
 }
 
@@ -66,6 +67,7 @@ meter_shader *meter_shader_new(ir_module *module, workload *data, uint64_t max_s
     shader->origin.data = shader->data = data;
     shader->max_steps = max_steps;
     shader->modules = g_hash_table_new_full(hash_entry, same_entry, NULL, free_entry);
+    shader->recipes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     shader->checks =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
     shader->original = meter_shader_add(shader, module);
@@ -77,6 +79,7 @@ void meter_shader_free(meter_shader *shader)
     if (!shader)
         return;
     g_hash_table_unref(shader->checks);
+    g_hash_table_unref(shader->recipes);
     g_hash_table_unref(shader->modules);
     workload_free(shader->data);
     if (shader->study)

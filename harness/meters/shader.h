@@ -30,6 +30,7 @@ typedef struct {
     uint64_t max_steps;
     GHashTable *modules; /* by binary and data */
     GHashTable *checks;  /* private to check.c */
+    GHashTable *recipes; /* entries by a string that says how each was made; emptied by a drop */
     void *study;         /* the study layer's own, which free_study frees last */
     GDestroyNotify free_study;
 } meter_shader;

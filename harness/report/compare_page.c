@@ -39,7 +39,7 @@ static guint count_shader(const results *found, guint first, census *totals)
     totals->differ += differs;
     totals->unchecked += unchecked;
     totals->too_small += too_small;
-    totals->synthetic += ok && g_strcmp0(ok->workload, "synthetic") == 0;
+    totals->synthetic += ok && g_strcmp0(ok->workload, "file") != 0;
     if (ok && ok->has_branch && !isnan(ok->coverage)) {
         totals->branching++;
         totals->coverage += ok->coverage;
@@ -210,11 +210,11 @@ static void add_notes(page *report, const results *found, const census *totals)
                   "time; raise --invocations.",
                   totals->too_small);
     if (totals->branching)
-        page_line(
-            report,
-            "Data: synthetic for %u of %u; it reached %.0f%% of the blocks of the %u that branch.",
-            totals->synthetic, totals->ok, 100 * totals->coverage / totals->branching,
-            totals->branching);
+        page_line(report,
+                  "Data: wholly or partly synthetic for %u of %u; it reached %.0f%% of the blocks "
+                  "of the %u that branch.",
+                  totals->synthetic, totals->ok, 100 * totals->coverage / totals->branching,
+                  totals->branching);
     bool headroom = false;
     for (guint i = 0; i < found->rows->len; i++)
         headroom |= results_row(found, i)->headroom;

@@ -43,8 +43,11 @@ static void add_title(page *report, const json_t *row)
 static void add_costs(page *report, const json_t *row, const char *checked)
 {
     page_cells(report, text(row, "gpu"), checked, NULL);
-    page_cell(report, "%.0f", number(row, "wave_size"));
+    /* Two waves that share a thread control diverge as one. */
+    bool paired = number(row, "divergence_width") > number(row, "wave_size");
+    page_cell(report, "%s%.0f", paired ? "2x" : "", number(row, "wave_size"));
     page_cell(report, "%.0f%%", 100 * number(row, "divergent_share"));
+    page_cell(report, "%s", text(row, "bound") ?: "-");
     page_cell(report, "%.1f", number(row, "keep_cost"));
     if (isnan(number(row, "flatten_cost"))) {
         page_cells(report, "-", "-", "-", text(row, "reason"), "-", "-", NULL);
@@ -104,8 +107,8 @@ static void add_branch(page *report, const json_t *explained, size_t first, size
         add_divergence(report, rows, first, end);
         return;
     }
-    page_table(report, "llrrrrrllll");
-    page_cells(report, "gpu", "model", "wave", "divergent", "keep", "flatten", "change",
+    page_table(report, "llrrlrrrllll");
+    page_cells(report, "gpu", "model", "wave", "divergent", "bound", "keep", "flatten", "change",
                "flatten wins", "advice", "Mesa", "hint to write", NULL);
     for (size_t i = first; i < end; i++) {
         const json_t *row = json_array_get(rows, i);

@@ -16,6 +16,7 @@ typedef struct {
     ir_profile *profile; /* the same, under the assumptions */
     int width;           /* the profile's index for the lanes that diverge together */
     double cost;
+    const char *bound;
 } priced_form;
 
 typedef struct {
@@ -45,12 +46,14 @@ static bool price(const explainer *state, meter_module *module, const meter_gpu 
     if (!run)
         return false;
     ir_profile *profile = assume_apply(state->assumptions, module->module, run->profile);
+    cost_estimate estimate = cost_price(program, profile);
     *form = (priced_form){gpu,
                           program,
                           run->profile,
                           profile,
                           ir_profile_width_index(statistics->divergence_width),
-                          cost_price(program, profile).cycles};
+                          estimate.cycles,
+                          estimate.bound};
     program = NULL;
     return true;
 }
@@ -82,8 +85,7 @@ static double taken_share(const branch *subject, const ir_profile *profile)
     return lanes.only_true / lanes.entered;
 }
 
-/* The cost of keeping the branch, were that share of waves to run both sides. The others go each
- * way as often as the lanes did. */
+/* The cost of keeping the branch, were that share of waves to run both sides. */
 static double keep_cost_at(const explainer *state, const branch *subject, const priced_form *form,
                            double divergent)
 {
@@ -195,9 +197,9 @@ static json_t *explain_on_gpu(const explainer *state, const branch *subject,
                  json_rounded(two_way ? taken_share(subject, known) : NAN, 4), "divergent_share",
                  json_rounded(waves.both / waves.entered, 4), "keep_cost",
                  json_rounded(form->cost, 4), "flatten_cost", "break_even", "advice", "keep"));
-    json_object_update_new(row, json_pack("{s:n, s:o, s:b}", "mesa", "hint",
-                                          json_text(subject->flat ? NULL : "none"), "hint_ignored",
-                                          false));
+    json_object_update_new(row, json_pack("{s:s, s:n, s:o, s:b}", "bound", form->bound, "mesa",
+                                          "hint", json_text(subject->flat ? NULL : "none"),
+                                          "hint_ignored", false));
     g_autoptr(GError) error = NULL;
     priced_form flat;
     if (!subject->flat || !price(state, subject->flat, form->gpu, &flat, &error)) {

@@ -5,6 +5,7 @@
 #include "harness/workload/adapt.h"
 
 #include <math.h>
+#include <string.h>
 
 char *subject_find_workload(const char *path, const input_options *options)
 {
@@ -223,8 +224,8 @@ static bool run_passes(const pass_variant *variant, ir_module *module, const met
     return variant_try(variant, module, &target, changed, error);
 }
 
-meter_module *subject_variant(meter_shader *shader, const pass_variant *variant,
-                              const meter_gpu *gpu, GError **error)
+static meter_module *make_variant(meter_shader *shader, const pass_variant *variant,
+                                  const meter_gpu *gpu, GError **error)
 {
     const subject *state = shader->study;
     const starting_point *start = &state->starts[1 + variant->source];
@@ -244,6 +245,36 @@ meter_module *subject_variant(meter_shader *shader, const pass_variant *variant,
         return entry;
     error_internal(error, "variant '%s' made %s", variant->name, entry->invalid->message);
     return NULL;
+}
+
+/* All that decides what the variant makes on that GPU, which many GPUs have in common. */
+static char *describe_recipe(const pass_variant *variant, const meter_gpu *gpu,
+                             SpvExecutionModel stage)
+{
+    pass_target target = meter_gpu_target(gpu, stage);
+    GString *recipe = g_string_new(variant->name);
+    for (int version = 0; variant_needs_gpu(variant) && version < PASS_MESA_VERSIONS; version++) {
+        g_string_append_c(recipe, '\n');
+        for (const char *const *call = target.mesa_calls[version]; call && *call; call++)
+            g_string_append(g_string_append(recipe, *call), ",");
+    }
+    /* The rest goes in byte for byte, so that no field can be forgotten. */
+    memset(target.mesa_calls, 0, sizeof target.mesa_calls);
+    g_autofree char *rest = g_base64_encode((const guchar *)&target, sizeof target);
+    return g_string_free(g_string_append(g_string_append_c(recipe, '\n'), rest), FALSE);
+}
+
+meter_module *subject_variant(meter_shader *shader, const pass_variant *variant,
+                              const meter_gpu *gpu, GError **error)
+{
+    if (!gpu || !variant->steps->len || variant_asks_model(variant))
+        return make_variant(shader, variant, gpu, error);
+    g_autofree char *recipe =
+        describe_recipe(variant, gpu, ir_entry_stage(shader->original->module));
+    meter_module *entry = g_hash_table_lookup(shader->recipes, recipe);
+    if (!entry && (entry = make_variant(shader, variant, gpu, error)))
+        g_hash_table_insert(shader->recipes, g_steal_pointer(&recipe), entry);
+    return entry;
 }
 
 typedef struct {

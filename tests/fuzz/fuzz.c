@@ -85,7 +85,8 @@ static void fuzz_workload(const char *path, G_GNUC_UNUSED GBytes *bytes)
 
 static void fuzz_model(const char *path, GBytes *bytes)
 {
-    g_autoptr(GPtrArray) gpus = meter_select((const char *[]){path, NULL}, &(meter_options){0}, NULL);
+    g_autoptr(GPtrArray) gpus =
+        meter_select((const char *[]){path, NULL}, &(meter_options){0}, NULL);
     subject_options options = small_options();
     options.workload.invocations = 256;
     g_autoptr(meter_shader) shader = gpus ? prepare_kernel(g_bytes_hash(bytes), &options) : NULL;
@@ -112,7 +113,8 @@ static void fuzz_variant(G_GNUC_UNUSED const char *path, GBytes *bytes)
     options.workload.invocations = 256;
     g_autoptr(meter_shader) shader = variant ? prepare_kernel(g_bytes_hash(bytes), &options) : NULL;
     if (shader)
-        measure(shader, text, fuzz.gpus->pdata[g_bytes_hash(bytes) % fuzz.gpus->len], !strcasestr(text, "lossy"));
+        measure(shader, text, fuzz.gpus->pdata[g_bytes_hash(bytes) % fuzz.gpus->len],
+                !strcasestr(text, "lossy"));
 }
 
 static void fuzz_shader(const char *path, GBytes *bytes)
@@ -129,12 +131,9 @@ static void fuzz_shader(const char *path, GBytes *bytes)
 }
 
 static const fuzz_target targets[] = {
-    {"workload", ".json", fuzz_workload},
-    {"model", ".json", fuzz_model},
-    {"results", ".json", fuzz_results},
-    {"variant", ".txt", fuzz_variant},
-    {"shader_test", ".shader_test", fuzz_shader},
-    {"module", ".spv", fuzz_shader},
+    {"workload", ".json", fuzz_workload},         {"model", ".json", fuzz_model},
+    {"results", ".json", fuzz_results},           {"variant", ".txt", fuzz_variant},
+    {"shader_test", ".shader_test", fuzz_shader}, {"module", ".spv", fuzz_shader},
 };
 
 static void remove_input(void)
@@ -155,7 +154,8 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
     atexit(remove_input);
     fuzz.gpus = meter_select(NULL, &(meter_options){0}, NULL);
     fuzz.kernels = g_ptr_array_new();
-    static const char *const kernels[] = {"kernels/fog.frag", "kernels/heavy_branch.comp", "kernels/skinning.vert"};
+    static const char *const kernels[] = {"kernels/fog.frag", "kernels/heavy_branch.comp",
+                                          "kernels/skinning.vert"};
     for (size_t i = 0; i < G_N_ELEMENTS(kernels); i++)
         g_ptr_array_add(fuzz.kernels, input_load(kernels[i], &INPUT_OPTIONS_DEFAULT, NULL));
     return 0;
@@ -173,7 +173,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
  * a related opcode), to a word nearby, or to an awkward constant. */
 static void mutate_word(uint32_t *words, size_t count, GRand *random)
 {
-    static const uint32_t awkward[] = {0, 1, 31, 32, 65536, 0x7f800000, 0x7fc00000, 0x7fffffff, 0x80000000, 0xffffffff};
+    static const uint32_t awkward[] = {0,          1,          31,         32,         65536,
+                                       0x7f800000, 0x7fc00000, 0x7fffffff, 0x80000000, 0xffffffff};
     int at = g_rand_int_range(random, 5, (int)count);
     int nearby = at + g_rand_int_range(random, -20, 20);
     switch (g_rand_int_range(random, 0, 3)) {
