@@ -9,7 +9,7 @@ profile=$(mktemp -d)
 trap 'rm -rf "$profile"' EXIT
 flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync --hide-scrollbars --user-data-dir="$profile"
-    --host-resolver-rules='MAP * ~NOTFOUND')
+    --log-level=3 --host-resolver-rules='MAP * ~NOTFOUND')
 # It does not start as root with its sandbox.
 [ "$(id -u)" -ne 0 ] || flags+=(--no-sandbox)
 timeout 120 "$browser" "${flags[@]}" "${@:1:$#-1}" "file://$(realpath "${!#}")"

@@ -272,20 +272,14 @@ static bool note_column(const gate *state, bool gpus, json_t *notes, GError **er
            error_input(error, "they have no %s in common", what);
 }
 
-/* An empty shard of a run is no mistake, if it is empty on both sides. */
-static bool is_empty_shard(const gate *state)
-{
-    return json_object_get(state->latest->settings, "shard") && !state->baseline->rows->len &&
-           !state->latest->rows->len;
-}
-
 static bool check_common_ground(const gate *state, const gate_names *names, json_t *notes,
                                 GError **error)
 {
+    bool sharded = json_object_get(state->latest->settings, "shard") != NULL;
     if (!state->baseline->rows->len || !state->latest->rows->len)
         return error_input(error, "the %s has no rows%s",
                            state->baseline->rows->len ? "second" : "first",
-                           is_empty_shard(state) ? "; merge the shards with 'report' first" : "");
+                           sharded ? "; merge the shards with 'report' first" : "");
     if (!g_hash_table_size(names->old_by_new))
         return error_input(error, "they have no shader in common: one has %s, the other %s",
                            results_row(state->baseline, 0)->shader,
