@@ -190,7 +190,7 @@ BUNDLE_LIBS := $(patsubst -ldrm,-l:libdrm.a,$(patsubst -lpng16,-l:libpng16.a -l:
 
 $(BUILD)/wavecost-bundled: $(call objects,$(CLI_SOURCES)) $(BUILD)/libwavecost.a
 	@echo "LINK  $@"
-	@$(CC) $(LDFLAGS) -static-libgcc -Wl,--as-needed,--exclude-libs,ALL \
+	@$(CC) $(LDFLAGS) -static-libgcc -Wl,--as-needed,--gc-sections,--exclude-libs,ALL \
 		-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/lib' -o $@ $^ $(BUNDLE_LIBS)
 
 dist: $(BUILD)/wavecost-bundled
