@@ -20,7 +20,7 @@ static gpu_model *model_of(const char *operations)
 static GPtrArray *measure_model(const char *only, const gpu_model *truth)
 {
     g_autoptr(GError) error = NULL;
-    GPtrArray *probes = calibrate_suite_load(only, 32, &error);
+    GPtrArray *probes = calibrate_suite_load(only, 32, true, &error);
     test_no_error(error);
     for (guint i = 0; i < probes->len; i++) {
         calibrate_probe *probe = probes->pdata[i];
@@ -44,7 +44,7 @@ static void the_fit_recovers_a_known_model(G_GNUC_UNUSED void **state)
                  "2, \"slot\": \"either\"},"
                  " \"uniform_if\": {\"alu_issue\": 5, \"latency\": 21}}");
     g_autoptr(GPtrArray) probes = measure_model("rsq,uniform_taken", truth);
-    g_autoptr(calibrate_fit) fit = calibrate_fit_new(probes, start, false, NULL);
+    g_autoptr(calibrate_fit) fit = calibrate_fit_new(probes, start, NULL);
     assert_float_equal(fit->simd_cycle, 0.5, 1e-4);
     assert_float_equal(fit->simd_cycle / fit->device_cycle, 528, 0.1);
     assert_float_equal(figure(fit, "rsq", "issue"), 20, 0.01);
@@ -66,7 +66,7 @@ static void a_figure_without_evidence_is_not_fitted(G_GNUC_UNUSED void **state)
     each[0]->measured /= 100; /* as if a compiler had folded the work away */
     each[1]->noise = 2 * each[1]->measured;
     each[2]->failure = g_strdup("the device was lost");
-    g_autoptr(calibrate_fit) fit = calibrate_fit_new(probes, start, false, NULL);
+    g_autoptr(calibrate_fit) fit = calibrate_fit_new(probes, start, NULL);
     assert_null(json_object_get(fit->operations, "min_max"));
     test_contains(fit->outcomes[PROBE_KINDS], "priced higher already");
     test_contains(fit->outcomes[PROBE_KINDS + 1], "noise");
@@ -76,7 +76,7 @@ static void a_figure_without_evidence_is_not_fitted(G_GNUC_UNUSED void **state)
 
     ((calibrate_probe *)probes->pdata[PROBE_ISSUE])->measured = -1;
     g_autoptr(GError) error = NULL;
-    assert_null(calibrate_fit_new(probes, start, false, &error));
+    assert_null(calibrate_fit_new(probes, start, &error));
     test_contains(error->message, "too noisy");
 }
 
@@ -85,7 +85,7 @@ static void a_figure_without_evidence_is_not_fitted(G_GNUC_UNUSED void **state)
 static void a_probe_counts_its_steps(G_GNUC_UNUSED void **state)
 {
     g_autoptr(gpu_model) model = model_of("{}");
-    g_autoptr(GPtrArray) probes = calibrate_suite_load("fma", 32, NULL);
+    g_autoptr(GPtrArray) probes = calibrate_suite_load("fma", 32, true, NULL);
     const calibrate_probe *issue = probes->pdata[PROBE_ISSUE],
                           *latency = probes->pdata[PROBE_LATENCY];
     assert_float_equal(calibrate_predict(issue, model) / issue->steps, 2 /* waves */, 1e-3);

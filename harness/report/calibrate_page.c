@@ -41,11 +41,13 @@ void calibrate_page_add(page *report, const json_t *model)
         "Fitted %.0f figures, starting from %s; the others remain estimates or keep their sources.",
         json_member_number(record, "fitted"), json_member_text(record, "start"));
     page_line(report, "%s", json_member_text(record, "cycle"));
-    page_line(
-        report,
-        "A cycle takes %.3g ns, and the device works like %.3g SIMDs. The load average was %.1f.",
-        json_member_number(record, "ns_per_simd_cycle"), json_member_number(record, "simds"),
-        json_member_number(record, "load_average"));
+    if (json_is_number(json_object_get(record, "simds")))
+        page_line(report, "A cycle takes %.3g ns, and the device works like %.3g SIMDs.",
+                  json_member_number(record, "ns_per_simd_cycle"),
+                  json_member_number(record, "simds"));
+    page_line(report, "The whole device does a cycle's work in %.3g ns. The load average was %.1f.",
+              json_member_number(record, "ns_per_cycle"),
+              json_member_number(record, "load_average"));
     double noise = json_member_number(record, "median_noise_pct");
     if (!isnan(noise))
         page_line(report, "The median noise of a slope was %.1f%%%s.", noise,

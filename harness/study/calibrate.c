@@ -85,9 +85,8 @@ static json_t *fitted_file(const calibrate_plan *plan, json_t *start, const cali
 static json_t *describe_residual(const calibrate_probe *probe, const gpu_model *model,
                                  const calibrate_fit *fit, const char *outcome, uint32_t wave_size)
 {
-    bool issue = probe->kind == PROBE_ISSUE;
-    double cycle = issue ? fit->device_cycle : fit->simd_cycle;
-    double per_step = (issue ? wave_size / 64.0 : 1) / probe->steps;
+    double cycle = probe->alone ? fit->simd_cycle : fit->device_cycle;
+    double per_step = (probe->alone ? 1 : wave_size / 64.0) / probe->steps;
     double measured = per_step * probe->measured / cycle;
     double predicted = per_step * calibrate_predict(probe, model);
     return json_pack(
@@ -101,12 +100,13 @@ static json_t *describe_residual(const calibrate_probe *probe, const gpu_model *
         "outcome", json_text(outcome));
 }
 
-static json_t *describe_cycle(const calibrate_fit *fit, bool saturates)
+static json_t *describe_cycle(const calibrate_fit *fit)
 {
     const json_t *anchor = json_object_get(fit->operations, CALIBRATE_ANCHOR);
-    g_autofree char *latency = saturates ? g_strdup("")
-                                         : g_strdup_printf(", and its latency as %g",
-                                                           json_member_number(anchor, "latency"));
+    g_autofree char *latency =
+        isnan(fit->simd_cycle)
+            ? g_strdup("")
+            : g_strdup_printf(", and its latency as %g", json_member_number(anchor, "latency"));
     return json_sprintf(
         "The clock is unknown, so the cycle is relative to an fp32 multiply-add: its "
         "issue time is taken as %g%s.",
@@ -114,18 +114,18 @@ static json_t *describe_cycle(const calibrate_fit *fit, bool saturates)
 }
 
 static json_t *describe_run(const calibrate_plan *plan, const json_t *start,
-                            const calibrate_fit *fit, bool saturates)
+                            const calibrate_fit *fit)
 {
     double load = NAN;
     getloadavg(&load, 1);
     const char *extends = json_member_text(start, "extends");
     const char *generic = is_cpu(plan->device) ? "a generic CPU" : "a generic GPU";
-    return json_pack(
-        "{s:O, s:s, s:o, s:o, s:o, s:o, s:i, s:o}", "device", plan->device->description, "start",
-        *extends ? extends : generic, "cycle", describe_cycle(fit, saturates), "ns_per_cycle",
-        json_rounded(fit->device_cycle, 9), "ns_per_simd_cycle", json_rounded(fit->simd_cycle, 5),
-        "simds", json_rounded(fit->simd_cycle / fit->device_cycle, 2), "passes", plan->passes,
-        "load_average", json_rounded(load, 2));
+    return json_pack("{s:O, s:s, s:o, s:o, s:o, s:o, s:i, s:o}", "device",
+                     plan->device->description, "start", *extends ? extends : generic, "cycle",
+                     describe_cycle(fit), "ns_per_cycle", json_rounded(fit->device_cycle, 9),
+                     "ns_per_simd_cycle", json_rounded(fit->simd_cycle, 5), "simds",
+                     json_rounded(fit->simd_cycle / fit->device_cycle, 2), "passes", plan->passes,
+                     "load_average", json_rounded(load, 2));
 }
 
 static double median_noise_pct(const GPtrArray *probes)
@@ -162,17 +162,17 @@ json_t *calibrate_run(const calibrate_plan *plan, GError **error)
     if (!first)
         return NULL;
     uint32_t wave_size = model_wave_size(first, SpvExecutionModelGLCompute);
-    g_autoptr(GPtrArray) probes = calibrate_suite_load(plan->only, wave_size, error);
+    bool hides_latency = !is_cpu(plan->device) || json_object_get(start, "extends");
+    g_autoptr(GPtrArray) probes = calibrate_suite_load(plan->only, wave_size, hides_latency, error);
     if (!probes || !calibrate_measure(probes, plan, error))
         return NULL;
-    bool saturates = is_cpu(plan->device) && !json_object_get(start, "extends");
-    g_autoptr(calibrate_fit) fit = calibrate_fit_new(probes, first, saturates, error);
+    g_autoptr(calibrate_fit) fit = calibrate_fit_new(probes, first, error);
     g_autoptr(json_t) file = fit ? fitted_file(plan, start, fit) : NULL;
     /* Residuals are those of the file as it is written. */
     g_autoptr(gpu_model) model = file ? model_from_object(file, "fit", error) : NULL;
     if (!model)
         return NULL;
-    json_t *record = describe_run(plan, start, fit, saturates);
+    json_t *record = describe_run(plan, start, fit);
     add_residuals(record, probes, model, fit, wave_size);
     json_object_set_new(file, "calibration", record);
     return g_steal_pointer(&file);

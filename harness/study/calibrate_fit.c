@@ -41,7 +41,7 @@ static double price(meter_shader *kernel, const gpu_model *model, cost_term term
 
 static double slope(const calibrate_probe *probe, const gpu_model *model, cost_term term)
 {
-    bool one_wave = probe->kind != PROBE_ISSUE;
+    bool one_wave = probe->alone;
     return price(probe->kernels[1], model, term, one_wave) -
            price(probe->kernels[0], model, term, one_wave);
 }
@@ -85,13 +85,13 @@ static double slope_at(const fitting *state, guint index, double value)
 
 static bool is_significant(const calibrate_probe *probe)
 {
-    return probe->measured > fmax(2 * probe->noise, 0);
+    return probe->measured > fmax(probe->noise, 0);
 }
 
 static const char *solve(const fitting *state, guint index)
 {
     const calibrate_probe *probe = state->probes->pdata[index];
-    double cycle = probe->kind == PROBE_ISSUE ? state->fit->device_cycle : state->fit->simd_cycle;
+    double cycle = probe->alone ? state->fit->simd_cycle : state->fit->device_cycle;
     double wanted = probe->measured / cycle, low = MODEL_LEAST_ISSUE, high = 16;
     if (!is_significant(probe))
         return "the difference is within the noise";
@@ -167,15 +167,16 @@ static json_t *describe_entry(const fitting *state, const gpu_model *model, cons
     return entry;
 }
 
-calibrate_fit *calibrate_fit_new(const GPtrArray *probes, const gpu_model *start, bool saturates,
-                                 GError **error)
+calibrate_fit *calibrate_fit_new(const GPtrArray *probes, const gpu_model *start, GError **error)
 {
     g_autoptr(calibrate_fit) fit = g_new0(calibrate_fit, 1);
     g_autofree model_amendment *figures = g_new0(model_amendment, probes->len);
     fit->outcomes = g_new0(const char *, probes->len);
     fitting state = {probes, start, figures, fit};
+    const calibrate_probe *latency = probes->pdata[PROBE_LATENCY];
+    fit->simd_cycle = NAN;
     if (!find_cycle(&state, PROBE_ISSUE, &fit->device_cycle, error) ||
-        !find_cycle(&state, saturates ? PROBE_ONE_WAVE : PROBE_LATENCY, &fit->simd_cycle, error))
+        (latency->alone && !find_cycle(&state, PROBE_LATENCY, &fit->simd_cycle, error)))
         return NULL;
     for (int pass = 0; pass < PASSES; pass++) {
         for (guint i = 0; i < probes->len; i++) {

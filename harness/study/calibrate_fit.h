@@ -9,16 +9,15 @@ double calibrate_predict(const calibrate_probe *probe, const gpu_model *model);
 
 typedef struct {
     /* Nanoseconds for a cycle: of the whole device at work, and of one SIMD. The first is the
-     * second over the number of SIMDs. */
+     * second over the number of SIMDs. The second is NAN if no probe ran alone. */
     double device_cycle, simd_cycle;
     json_t *operations;    /* for a model file: the entries in which a figure was fitted */
     const char **outcomes; /* by probe: "fitted", "anchor", "check", or why it is not fitted */
 } calibrate_fit;
 
 /* A device reports no clock, so the anchor's issue cycles stay as `start` has them. So does its
- * latency, unless `saturates` says that one wave can keep a SIMD busy. Fails if the anchor was not
+ * latency, if that was measured alone. Fails if the anchor was not
  * measured. */
-calibrate_fit *calibrate_fit_new(const GPtrArray *probes, const gpu_model *start, bool saturates,
-                                 GError **error);
+calibrate_fit *calibrate_fit_new(const GPtrArray *probes, const gpu_model *start, GError **error);
 void calibrate_fit_free(calibrate_fit *fit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(calibrate_fit, calibrate_fit_free)

@@ -29,12 +29,12 @@ static bool time_probe(meter_gpu *gpu, const calibrate_probe *probe, json_t *tim
                                   shorter ? shorter->original->module : NULL};
     vulkan_timing_options options = {.seconds = SECONDS_FOR_A_KERNEL,
                                      .pin = !vulkan_meter_options(gpu)->no_pin,
-                                     .alone = probe->kind != PROBE_ISSUE};
+                                     .alone = probe->alone};
     g_autoptr(vulkan_timing) timing =
         vulkan_time_modules(device, longer->data, modules, shorter ? 2 : 1, &options, error);
     if (!timing)
         return false;
-    double scale = probe->kind == PROBE_ISSUE ? 64.0 / (double)longer->data->invocations : 1;
+    double scale = probe->alone ? 1 : 64.0 / (double)longer->data->invocations;
     for (size_t i = 0; i < timing->count; i++) {
         double time = validate_quantile(timing->samples[i], timing->rounds, QUANTILE_OF_SAMPLES);
         json_array_insert_new(times, 0, json_real(scale * time));

@@ -10,7 +10,7 @@
 
 typedef enum {
     PROBE_ISSUE,    /* independent work on the whole device */
-    PROBE_LATENCY,  /* dependent work in one wave, with no other to hide it */
+    PROBE_LATENCY,  /* dependent work, with no other wave to hide it */
     PROBE_ONE_WAVE, /* independent work in one wave */
     PROBE_KINDS,
 } calibrate_kind;
@@ -20,6 +20,7 @@ const char *calibrate_kind_name(calibrate_kind kind);
 typedef struct {
     char *benchmark;
     calibrate_kind kind;
+    bool alone; /* it runs as one wave, and not on the whole device */
     /* The figure that it fits. Without an operation, it only checks the model. */
     char *operation;
     model_key key;
@@ -28,14 +29,16 @@ typedef struct {
     /* The shorter and the longer. Without a shorter one, the whole of the longer counts. */
     meter_shader *kernels[2];
 
-    /* The difference in nanoseconds: for one wave or, in an issue probe, for 64 invocations. */
+    /* The difference in nanoseconds: for the wave if it is alone, or else for 64 invocations. */
     double measured, noise; /* the latter is NAN if unknown */
     char *failure;          /* if there is no measurement */
 } calibrate_probe;
 
 /* The probes of the benchmarks among `only` (see builtin_is_wanted), not yet measured, in a list
- * that owns them. The anchor's come first, in the order of their kinds. */
-GPtrArray *calibrate_suite_load(const char *only, uint32_t wave_size, GError **error);
+ * that owns them. The anchor's come first, in the order of their kinds. `hides_latency` says that a
+ * SIMD interleaves its waves, so that a latency probe must run alone. */
+GPtrArray *calibrate_suite_load(const char *only, uint32_t wave_size, bool hides_latency,
+                                GError **error);
 
 /* Adds the name of every benchmark. */
 void calibrate_suite_names(GStrvBuilder *names);
