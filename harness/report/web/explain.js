@@ -58,6 +58,10 @@ function branchView(data, rows) {
             textColumn('hint', row => (row.hint_ignored ? `(${row.hint})` : row.hint)),
         ], rows),
         distinct(rows.map(row => row.reason).filter(Boolean)).map(text => note(`Note: ${text}.`)),
+        rows.filter(row => typeof row.survived === 'boolean').map(row => note(
+            `${row.gpu} ${row.survived ? 'keeps' : 'removes'} it; ` +
+            `${fixed(row.keep_instructions, 0)} instructions kept, ` +
+            `${fixed(row.flatten_instructions, 0)} flattened.`)),
         rows.some(row => row.hint_ignored) && note('Mesa would ignore a hint in brackets.'),
         screen && screenView(screen, rows));
 }
@@ -88,7 +92,8 @@ function explainView(data) {
     const unplaced = branches.filter(([row]) => !(row.line >= 1 && row.line <= lengths.get(row.file)));
     return [
         heading(1, `${data.shader} (${data.stage})`),
-        basisNote(data),
+        // Even for a compiler, the costs are those of its hardware's model.
+        basisNote({gpus: data.gpus.map(gpu => ({...gpu, meter: 'model', unit: 'cycles'}))}),
         note('Each is the whole shader\'s, with one branch kept or flattened. ',
             `Data: ${data.workload}; it reached ${share(data.coverage)} of the blocks.`),
         (data.unsupported ?? []).map(row => note(`Unsupported on ${row.gpu}: ${row.reason}`)),
