@@ -72,12 +72,23 @@ static bool ask_policy(const flatten_candidate *candidate, void *data)
     return current->policy->accept(candidate, current->call, current->policy->data);
 }
 
+static bool has_if(const ir_module *module)
+{
+    ir_if shape;
+    ir_foreach_block(block, ir_entry_function(module)) {
+        if (ir_if_match(block, &shape))
+            return true;
+    }
+    return false;
+}
+
 bool mesa_with_policy(ir_module *module, const pass_target *target, const mesa_policy *policy)
 {
     current_call current = {policy, 0};
     flatten_policy one_call = {.accept = ask_policy, .data = &current};
     bool progress = false;
-    for (bool again = policy->call_count > 0; again; progress |= again) {
+    /* CSE is here for the sake of the count, so with no if to count there is nothing to do. */
+    for (bool again = policy->call_count > 0; again && has_if(module); progress |= again) {
         progress |= cse(module);
         again = false;
         for (current.call = 0; current.call < policy->call_count; current.call++)
