@@ -14,6 +14,7 @@
 # make baseline  record results/baseline.json; make gate fails if the kernels cost more than it says
 # make picture   redraw docs/report.png
 # make reports   check the schemas, shards under GNU parallel, and the pages in Chromium
+# make compiler-accuracy CORPUS=DIR [HALF=fitting]   the models against RADV and ANV, as a table
 # make lint      clang-format and clang-tidy; make format applies the former
 #
 # WERROR=1 makes warnings errors. SANITIZE=1 builds into build/sanitize.
@@ -67,7 +68,7 @@ LIBRARY_OBJECTS += $(BUILD)/kernel_files.o
 KERNEL_FILES := $(sort $(wildcard kernels/micro/* kernels/held-out/*))
 MODEL_FILES := $(sort $(wildcard models/*.json models/gpus/*.json))
 
-.PHONY: fuzzer fuzz-inputs
+.PHONY: compiler-accuracy fuzzer fuzz-inputs
 .PHONY: all install deb run corpus test check lint tidy format clean
 .PHONY: dist campaign
 .SECONDARY:
@@ -249,6 +250,9 @@ fuzzer:
 
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/libwavecost.a
 	@$(CC) $(SANITIZERS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
+
+compiler-accuracy: wavecost
+	@scripts/compiler-accuracy.sh '$(CORPUS)' $(HALF)
 
 lint:
 	clang-format --dry-run --Werror $(CODE)

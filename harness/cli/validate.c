@@ -48,7 +48,7 @@ static int run(char **argv)
     g_autofree char *against = NULL, *only = NULL;
     const GOptionEntry own[] = {
         {"against", 0, 0, G_OPTION_ARG_FILENAME, &against,
-         "What to hold the models against, such as vulkan", "GPU"},
+         "What to hold the models against: vulkan, radv:CHIP or anv:CHIP", "GPU"},
         {"only", 0, 0, G_OPTION_ARG_FILENAME, &only,
          "Without INPUT: only these held-out kernels, with commas and *", "NAMES"},
         {0},
@@ -56,8 +56,9 @@ static int run(char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(cli_flags) flags = {0};
     if (!cli_parse(&cli_validate, argv, own,
-                   CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_WORKERS | CLI_REPORTS, &flags,
-                   &error))
+                   CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_COMPILERS | CLI_WORKERS |
+                       CLI_REPORTS,
+                   &flags, &error))
         return cli_fail(NULL, error);
     g_autoptr(GPtrArray) gpus = select_gpus(&flags, against, &error);
     g_autoptr(results) rows = results_new(json_object());

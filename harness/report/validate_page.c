@@ -58,6 +58,23 @@ static void add_decisions(page *report, const json_t *accuracy)
     }
 }
 
+static void add_lowering(page *report, const json_t *accuracy)
+{
+    page_gap(report);
+    page_table(report, "lrrrr");
+    page_cells(report, "model", "registers: rank correlation", "flattening changes the count",
+               "right sign", "skipped: other wave size", NULL);
+    size_t index;
+    json_t *row;
+    json_array_foreach(accuracy, index, row) {
+        page_cell(report, "%s", json_member_text(row, "gpu"));
+        add_figure(report, row, "register_rank_correlation", 3, "");
+        add_figure(report, row, "changes", 0, "");
+        add_figure(report, row, "changes_right", 0, "");
+        add_figure(report, row, "other_wave_size", 0, "");
+    }
+}
+
 static void add_case_name(page *report, const json_t *row)
 {
     const char *condition = json_member_text(row, "condition");
@@ -78,7 +95,7 @@ static int by_error(gconstpointer a, gconstpointer b)
 
 static bool is_wrong(const json_t *row)
 {
-    const json_t *faster = json_object_get(row, "faster");
+    const json_t *faster = json_object_get(row, "faster") ?: json_object_get(row, "shorter");
     return json_is_string(faster) && !json_equal(faster, json_object_get(row, "model_picks"));
 }
 
@@ -142,6 +159,8 @@ void validate_page_add(page *report, const json_t *validated)
     add_errors(report, accuracy);
     if (json_object_get(json_array_get(accuracy, 0), "decisions"))
         add_decisions(report, accuracy);
+    if (json_object_get(json_array_get(accuracy, 0), "changes"))
+        add_lowering(report, accuracy);
     add_cases(report, cases, "Wrong picks", is_wrong);
     add_cases(report, cases, "Largest errors", has_error);
     add_left_out(report, cases);

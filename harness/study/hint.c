@@ -18,8 +18,9 @@ static unsigned count_left(const GPtrArray *branches)
     return left;
 }
 
-hint_outcome hint_try(const ir_module *module, uint32_t id, const pass_target *target,
-                      SpvSelectionControlMask hint)
+/* `hint` may be NULL, for the branch's own. */
+static hint_outcome try_variant(const ir_module *module, uint32_t id, const pass_target *target,
+                                const SpvSelectionControlMask *hint, const char *variant)
 {
     g_autoptr(ir_module) hinted = ir_module_clone(module);
     g_autoptr(ir_cfg) cfg = ir_cfg_new(ir_entry_function(hinted));
@@ -36,15 +37,28 @@ hint_outcome hint_try(const ir_module *module, uint32_t id, const pass_target *t
         if (!outer || !ir_cfg_contains(cfg, outer, block))
             continue;
         g_ptr_array_add(is_copy ? copies : inner, ir_block_terminator(block));
-        if (is_copy || hint == SpvSelectionControlFlattenMask)
-            flatten_set_hint(block, hint);
+        if (hint && (is_copy || *hint == SpvSelectionControlFlattenMask))
+            flatten_set_hint(block, *hint);
     }
-    g_autoptr(pass_variant) mesa = variant_parse("mesa", NULL);
+    g_autoptr(pass_variant) mesa = variant_parse(variant, NULL);
     variant_apply(mesa, hinted, target);
     unsigned left = count_left(copies);
     return left == copies->len         ? HINT_KEPT
            : left || count_left(inner) ? HINT_MIXED
                                        : HINT_FLATTENED;
+}
+
+hint_outcome hint_try(const ir_module *module, uint32_t id, const pass_target *target,
+                      SpvSelectionControlMask hint)
+{
+    return try_variant(module, id, target, &hint, "mesa");
+}
+
+hint_outcome hint_as_written(const ir_module *module, uint32_t id, const pass_target *target,
+                             const char *version)
+{
+    g_autofree char *variant = g_strconcat("mesa:version=", version, NULL);
+    return try_variant(module, id, target, NULL, variant);
 }
 
 const char *hint_outcome_name(hint_outcome outcome)

@@ -3,6 +3,7 @@
 #include "harness/study/survival.h"
 
 #include "harness/meters/compiler_meter.h"
+#include "harness/study/hint.h"
 #include "ir/builder.h"
 #include "passes/flatten.h"
 
@@ -59,6 +60,20 @@ static void dump(const trial *self, const char *variant, json_t *figures)
     compiler_dump(self->gpu, figures);
 }
 
+/* Whether the variant `mesa` keeps the if; null unless it knows the driver's release. */
+static json_t *ask_rule(const trial *self, uint32_t id)
+{
+    const char *release = json_member_text(self->gpu->description, "driver_version");
+    pass_target target = meter_gpu_target(self->gpu, ir_entry_stage(self->module));
+    for (const char *const *version = pass_mesa_versions; *version; version++) {
+        g_autofree char *prefix = g_strconcat("Mesa ", *version, ".", NULL);
+        if (g_str_has_prefix(release, prefix))
+            return json_boolean(hint_as_written(self->module, id, &target, *version) !=
+                                HINT_FLATTENED);
+    }
+    return json_null();
+}
+
 static void judge_branch(const trial *self, json_t *row)
 {
     uint32_t id = (uint32_t)json_integer_value(json_object_get(row, "id")), inner;
@@ -70,7 +85,8 @@ static void judge_branch(const trial *self, json_t *row)
     dump(self, variant, pinned);
     bool in_loop = json_member_is(row, "kind", "loop");
     json_object_update_new(
-        row, json_pack("{s:o, s:O, s:O?}", "survived",
+        row, json_pack("{s:o, s:o, s:O, s:O?}", "rule_keeps",
+                       obstacle ? json_null() : ask_rule(self, id), "survived",
                        obstacle ? judge_by_deciding(self, id, in_loop) : has_less_flow(self, loose),
                        "keep_instructions", json_object_get(self->pinned, "instructions"),
                        "flatten_instructions", json_object_get(pinned, "instructions")));

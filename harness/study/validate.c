@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const validate_judge *const judges[] = {&validate_device_judge};
+static const validate_judge *const judges[] = {&validate_device_judge, &validate_compiler_judge};
 
 struct validation {
     const GPtrArray *gpus;
@@ -33,8 +33,10 @@ static const validate_judge *find_judge(const GPtrArray *gpus, GError **error)
         if (strcmp(judges[i]->meter, reference->kind->name) == 0)
             return judges[i];
     }
-    error_input(error, "--against: a model cannot be held against '%s', which is a %s; try vulkan",
-                reference->name, reference->kind->name);
+    error_input(
+        error,
+        "--against: a model cannot be held against '%s', which is a %s; try vulkan or radv:CHIP",
+        reference->name, reference->kind->name);
     return NULL;
 }
 

@@ -28,7 +28,7 @@ typedef struct {
                   size_t count, json_t *accuracy);
 } validate_judge;
 
-extern const validate_judge validate_device_judge;
+extern const validate_judge validate_device_judge, validate_compiler_judge;
 
 typedef struct validation validation;
 
