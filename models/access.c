@@ -12,16 +12,29 @@ enum {
     PRIVATE_TABLE
 };
 
-/* Whether nothing but whole constants is stored through the pointer. */
+/* Whether a store can only be part of an initialiser: of a whole variable, or of a fixed element
+ * before any branch. */
+static bool initialises(const ir_inst *store)
+{
+    const ir_inst *pointer = ir_arg(store, 0);
+    for (; ir_is_access_chain(pointer); pointer = ir_arg(pointer, 0)) {
+        for (uint32_t i = 1; i < pointer->operand_count; i++) {
+            if (!ir_is_constant(ir_arg(pointer, i)) || store->block->previous)
+                return false;
+        }
+    }
+    return ir_is_constant(ir_arg(store, 1));
+}
+
+/* Whether nothing but constants is stored through the pointer. */
 static bool holds_constants(const ir_inst *pointer)
 {
     ir_foreach_use(use, pointer) {
         const ir_inst *user = use->user;
         if (!user->block || user->op == SpvOpLoad || user->op == SpvOpExtInst)
             continue;
-        bool constant = user->op == SpvOpStore
-                            ? pointer->op == SpvOpVariable && ir_is_constant(ir_arg(user, 1))
-                            : ir_is_access_chain(user) && holds_constants(user);
+        bool constant = user->op == SpvOpStore ? initialises(user)
+                                               : ir_is_access_chain(user) && holds_constants(user);
         if (!constant)
             return false;
     }
@@ -124,6 +137,8 @@ static graph_node load_kind(scalariser *self, const ir_inst *inst, const ir_inst
     case SpvStorageClassFunction:
     case SpvStorageClassPrivate: {
         uint8_t storage = private_storage(self, variable);
+        if (storage == PRIVATE_TABLE && !indexed)
+            return (graph_node){.flags = NODE_CONSTANT};
         if (storage == PRIVATE_TABLE) {
             self->graph->divergent = false;
             bool shared = ir_value_is_uniform(self->uniformity, pointer);
@@ -146,6 +161,11 @@ static graph_node load_kind(scalariser *self, const ir_inst *inst, const ir_inst
                                                    : OP_UNIFORM_LOAD};
 }
 
+static bool is_indexed(const scalariser *self, scalar_list pointer)
+{
+    return !(self->graph->nodes[pointer.at[0]].flags & NODE_CONSTANT);
+}
+
 static void begin_message_part(graph_builder *graph, uint32_t index)
 {
     if (index % MESSAGE_WIDTH == 0)
@@ -164,8 +184,9 @@ static void load(scalariser *self, const ir_inst *inst)
     }
     graph_value args[] = {pointer.at[0], pointer.descriptor,
                           inst->op == SpvOpLoad ? GRAPH_NONE : scalarise_arg(self, inst, 1, 0)};
-    graph_node node = inst->op == SpvOpLoad ? load_kind(self, inst, pointer.variable, args[0])
-                                            : (graph_node){.op = OP_INTERPOLATE};
+    graph_node node = inst->op == SpvOpLoad
+                          ? load_kind(self, inst, pointer.variable, is_indexed(self, pointer))
+                          : (graph_node){.op = OP_INTERPOLATE};
     node.code = inst->op;
     for (uint32_t i = 0; i < count; i++) {
         begin_message_part(self->graph, i);
@@ -187,7 +208,7 @@ static model_op store_op(scalariser *self, const ir_inst *target, scalar_list po
     case SpvStorageClassPrivate: {
         uint8_t storage = private_storage(self, pointer.variable);
         if (storage == PRIVATE_REGISTERS)
-            return pointer.at[0] ? OP_ARRAY_STORE : OP_MOVE;
+            return is_indexed(self, pointer) ? OP_ARRAY_STORE : OP_MOVE;
         return storage == PRIVATE_TABLE ? OP_NOTHING : OP_BUFFER_STORE;
     }
     default:
@@ -203,6 +224,21 @@ static graph_value in_register(graph_builder *graph, graph_value value)
     if (value <= GRAPH_UNDEFINED || !shared)
         return value;
     return graph_add(graph, (graph_node){.op = OP_MOVE, .bits = node->bits}, &value, 1);
+}
+
+/* Some GPUs also want a message's data side by side, which takes a move for an attribute and for a
+ * value that comes twice. */
+static void gather_payload(graph_builder *graph, const graph_value *data, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        bool stray = graph->nodes[data[i]].op == OP_ATTRIBUTE;
+        for (uint32_t j = 0; j < i; j++)
+            stray |= data[j] == data[i] && data[i] != GRAPH_UNDEFINED;
+        begin_message_part(graph, i);
+        if (stray)
+            graph_add(graph, (graph_node){.op = OP_PAYLOAD_MOVE, .flags = NODE_ORDERED | NODE_ROOT},
+                      &data[i], 1);
+    }
 }
 
 static void store(scalariser *self, const ir_inst *inst)
@@ -224,6 +260,8 @@ static void store(scalariser *self, const ir_inst *inst)
                           ? in_register(graph, value.at[first + i])
                           : value.at[first + i];
         }
+        if (model_op_families[node.op] == FAMILY_MESSAGE)
+            gather_payload(graph, data, count);
         for (uint32_t i = 0; i < count; i++) {
             graph_value args[] = {data[i], pointer.at[0], pointer.descriptor};
             begin_message_part(graph, i);
@@ -231,6 +269,14 @@ static void store(scalariser *self, const ir_inst *inst)
                 graph_add(graph, node, args, G_N_ELEMENTS(args));
         }
     }
+}
+
+static bool samples_cube(const ir_inst *inst)
+{
+    if (ir_info(inst)->cost_class != IR_CLASS_SAMPLE)
+        return false;
+    const ir_inst *type = ir_arg(inst, 0)->type;
+    return type->op == SpvOpTypeSampledImage && ir_literal(ir_arg(type, 0), 1) == SpvDimCube;
 }
 
 /* One node for each scalar of the result, or just one without a result; each reads every operand.
@@ -249,6 +295,10 @@ static void message(scalariser *self, const ir_inst *inst, model_op op, uint16_t
             arg->type->op == SpvOpTypePointer ? pointer_of(self, arg) : scalarise_value(self, arg);
         for (uint32_t j = 0; j < list.count && arg_count + 1 < MAX_ARGS; j++)
             args[arg_count++] = list.at[j];
+        if (i == 1 && samples_cube(inst))
+            args[arg_count - 1] =
+                graph_add(self->graph, (graph_node){.op = OP_CUBE_COORDINATE, .bits = 32}, list.at,
+                          list.count);
         if (list.descriptor && arg_count < MAX_ARGS)
             args[arg_count++] = list.descriptor;
     }

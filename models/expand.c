@@ -254,8 +254,11 @@ static graph_value expand_component(graph_builder *graph, const ir_inst *inst,
     case IR_GLSL(Fma):
         return graph->precise ? graph_operation(graph, OP_FMA, inst->op, a, b, c)
                               : expand_add(graph, expand_multiply(graph, a, b), c);
-    case IR_GLSL(FMix):
-        return expand_add(graph, expand_multiply(graph, expand_subtract(graph, b, a), c), a);
+    case IR_GLSL(FMix): {
+        model_op op = graph->bits == 32 ? OP_MIX_DIFFERENCE : OP_ADD;
+        return expand_add(graph,
+                          expand_multiply(graph, expand_binary(graph, op, SpvOpFSub, b, a), c), a);
+    }
     case IR_GLSL(FClamp):
     case IR_GLSL(NClamp):
         return clamp(graph, a, b, c);

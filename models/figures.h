@@ -94,6 +94,7 @@ typedef struct {
 
 typedef struct {
     uint32_t wave_size, vector_width; /* 0: as in "waves" */
+    uint32_t instructions, registers; /* a prologue, and the fewest that a shader gets */
 } model_stage;
 
 /* Only 32-bit fields, so that its bytes can be summed. */
@@ -104,7 +105,7 @@ typedef struct {
     } waves;
     model_stage stages[STAGE_COUNT];
     struct {
-        uint32_t fuses, scalar_unit;
+        uint32_t fuses, scalar_unit, one_uniform_operand;
         float pairing;
     } alu;
     struct {

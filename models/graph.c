@@ -108,8 +108,12 @@ graph_value graph_add(graph_builder *self, graph_node node, const graph_value *a
         grow(self);
     store_args(self, &node, args, count);
     bool uniform = !self->divergent;
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         uniform = uniform && self->nodes[args[i]].flags & NODE_UNIFORM;
+        node.varies |= self->nodes[args[i]].varies;
+    }
+    if (node.flags & (NODE_ORDERED | NODE_PHI | NODE_COPY))
+        node.varies = UINT8_MAX;
     if (uniform || node.flags & NODE_CONSTANT)
         node.flags |= NODE_UNIFORM;
     node.block = self->block;

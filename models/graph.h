@@ -36,6 +36,7 @@ typedef struct {
     uint8_t op;     /* a model_op, for its width */
     uint8_t family; /* the model_family of the 32-bit form */
     uint8_t bits;   /* of the result: 1 for a boolean, 0 for a handle or nothing */
+    uint8_t varies; /* the unroll_bit of each loop in whose trips it differs */
     uint16_t flags;
     ir_op code; /* with `key`, tells apart the operations that cost the same */
     uint32_t block;

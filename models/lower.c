@@ -10,6 +10,7 @@ typedef struct {
     uint32_t components[OP_COUNT];
     float weights[OP_COUNT];
     const uint8_t *ops; /* by position */
+    const bool *moved;  /* likewise: a uniform that is also copied to the lanes' registers */
     /* Times along the dominator tree: when each node's result is ready, and each block ends. */
     double *ready, *ends;
 } lowering;
@@ -57,7 +58,7 @@ static bool is_shared(const cost_shader *shader, const model_figures *figures,
 static model_op choose_op(const model_figures *figures, const graph_node *node, bool shared,
                           bool vectors)
 {
-    if (vectors && node->flags & NODE_REDUCTION)
+    if (vectors && (node->flags & NODE_REDUCTION || node->op == OP_PAYLOAD_MOVE))
         return OP_NOTHING;
     if (figures->alu.fuses && node->flags & NODE_ABSORBED &&
         !(vectors && node->flags & NODE_IN_DOT))
@@ -71,6 +72,23 @@ static model_op choose_op(const model_figures *figures, const graph_node *node, 
                : node->op == OP_FLOAT64_ADD ? OP_FLOAT64_MULTIPLY
                                             : node->op;
     return node->op;
+}
+
+/* Where an instruction reads only one scalar register, each other uniform is moved first, once. */
+static void move_uniforms(const cost_shader *shader, const graph_node *node, const bool *shared,
+                          bool *moved)
+{
+    if (node->family != FAMILY_FLOAT && node->family != FAMILY_INTEGER)
+        return;
+    uint32_t direct = UINT32_MAX;
+    for (uint32_t i = 0; i < node->arg_count; i++) {
+        uint32_t arg = shader->args[node->first_arg + i];
+        if (!shared[arg] || moved[arg] || shader->nodes[arg].bits == 1)
+            continue;
+        if (direct != UINT32_MAX && direct != arg)
+            moved[MAX(arg, direct)] = true;
+        direct = MIN(arg, direct);
+    }
 }
 
 static void scale_prices(lowering *self, const gpu_model *model, uint32_t wave_size,
@@ -105,6 +123,7 @@ static void price_block(lowering *self, uint32_t index, block_cost *block)
     const cost_shader *shader = self->shader;
     const ir_node *dominator = shader->cfg->nodes[index].dominator;
     double start = dominator ? self->ends[dominator->index] : 0, end = start;
+    float copies = shader->flows[index].copies;
     model_work sum = {0};
     for (uint32_t i = shader->starts[index]; i < shader->starts[index + 1]; i++) {
         const graph_node *node = &shader->nodes[i];
@@ -114,11 +133,15 @@ static void price_block(lowering *self, uint32_t index, block_cost *block)
             uint32_t arg = shader->args[node->first_arg + j];
             time = MAX(time, self->ready[arg]);
         }
-        self->ready[i] = time + self->prices[op].of[WORK_LATENCY];
+        /* The copies of an unrolled loop compute what they have in common once. */
+        float share = copies > 1 ? unroll_copies(shader, index, node->varies) / copies : 1;
+        self->ready[i] = time + self->prices[op].of[WORK_LATENCY] * share;
+        if (self->moved[i])
+            model_work_add(&sum, &self->prices[OP_MOVE], share);
         end = MAX(end, node->flags & NODE_DEFERRED ? time : self->ready[i]);
         if (op != OP_NOTHING &&
             (self->components[op] == 1 || node->rank % self->components[op] == 0)) {
-            model_work_add(&sum, &self->prices[op], 1);
+            model_work_add(&sum, &self->prices[op], share);
             block->weight += self->weights[op];
         }
     }
@@ -163,9 +186,10 @@ static void price_blocks(lowering *self, cost_program *program, const float *spi
             charge_spills(self, &program->blocks[i], spills[2 * i], spills[2 * i + 1]);
     }
     flow_charge(program, self->prices);
-    double instructions = 0;
+    double instructions = model_stage_settings(program->model, self->shader->stage).instructions;
     for (uint32_t i = 0; i < count; i++) {
-        instructions += program->blocks[i].paid[PAID_ENTERED].of[WORK_INSTRUCTIONS];
+        instructions += program->blocks[i].paid[PAID_ENTERED].of[WORK_INSTRUCTIONS] *
+                        self->shader->flows[i].copies;
         for (int payer = 0; payer < PAID_COUNT; payer++)
             pair_slots(&program->blocks[i].paid[payer], self->figures->alu.pairing);
     }
@@ -179,17 +203,20 @@ cost_program *cost_lower(cost_shader *shader, const gpu_model *model, GError **e
     const model_figures *figures = &model->figures;
     uint32_t vector_width = model_stage_settings(model, shader->stage).vector_width;
     g_autofree bool *shared = g_new0(bool, shader->count);
+    g_autofree bool *moved = g_new0(bool, shader->count);
     g_autofree uint8_t *ops = g_new0(uint8_t, shader->count);
     for (uint32_t i = 0; i < shader->count; i++) {
         shared[i] = is_shared(shader, figures, &shader->nodes[i], shared);
         ops[i] = choose_op(figures, &shader->nodes[i], shared[i], vector_width > 1);
+        if (figures->alu.one_uniform_operand && !shared[i])
+            move_uniforms(shader, &shader->nodes[i], shared, moved);
     }
 
     cost_program *program = g_new0(cost_program, 1);
     program->shader = shader;
     program->model = model;
     g_autofree float *spills = registers_allocate(program, shared);
-    lowering self = {.shader = shader, .figures = figures, .ops = ops};
+    lowering self = {.shader = shader, .figures = figures, .ops = ops, .moved = moved};
     scale_prices(&self, model, program->wave_size, vector_width);
     price_blocks(&self, program, spills);
     return program;

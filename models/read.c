@@ -74,12 +74,15 @@ static const field_spec wave_fields[] = {
 static const field_spec stage_fields[] = {
     MEMBER(model_stage, wave_size, POWER, RANGE(1, 128)),
     MEMBER(model_stage, vector_width, POWER, RANGE(1, 4)),
+    MEMBER(model_stage, instructions, WHOLE, RANGE(0, 10000)),
+    MEMBER(model_stage, registers, WHOLE, RANGE(0, 65536)),
     {0},
 };
 
 static const field_spec alu_fields[] = {
     FIGURE(alu, fuses, FLAG),
     FIGURE(alu, scalar_unit, CHOICE, .choices = scalar_names),
+    FIGURE(alu, one_uniform_operand, FLAG),
     FIGURE(alu, pairing, NUMBER, RANGE(0, 1)),
     {0},
 };

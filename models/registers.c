@@ -88,6 +88,8 @@ float *registers_allocate(cost_program *program, const bool *shared)
     uint32_t size = program->wave_size =
         choose_wave_size(program->model, shader->stage, peak + arrays);
     uint32_t wanted = registers_for(figures, peak + arrays, size);
+    uint32_t least = model_stage_settings(program->model, shader->stage).registers;
+    wanted = MAX(wanted, MIN(least, figures->registers.limit));
     cost_statistics *statistics = &program->statistics;
     statistics->wave_size = size == 2 ? 4 : size;
     statistics->divergence_width =

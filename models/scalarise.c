@@ -190,6 +190,18 @@ static graph_value common_scalar(scalariser *self, const ir_inst *phi, uint32_t 
     return common;
 }
 
+/* Whether a scalar of a vector's phi gets the same as the one before it, on every edge. */
+static bool repeats_scalar(scalariser *self, const ir_inst *phi, uint32_t index)
+{
+    for (uint32_t i = 0; index && i < phi->operand_count; i += 2) {
+        const ir_node *from = phi_edge(self, phi, i);
+        if (from && (from->index >= self->graph->block ||
+                     scalarise_arg(self, phi, i, index) != scalarise_arg(self, phi, i, index - 1)))
+            return false;
+    }
+    return index > 0;
+}
+
 static void define_phi(scalariser *self, const ir_inst *phi)
 {
     uint32_t count;
@@ -197,7 +209,12 @@ static void define_phi(scalariser *self, const ir_inst *phi)
     self->graph->divergent = !ir_value_is_uniform(self->uniformity, phi);
     for (uint32_t i = 0; i < count; i++) {
         graph_node node = {.flags = NODE_PHI, .bits = scalarise_bits(phi->type, i), .key = phi->id};
-        result[i] = common_scalar(self, phi, i) ?: graph_add(self->graph, node, NULL, 0);
+        if (unroll_is_counter(self->shader, self->graph->block, phi)) {
+            node.flags = NODE_CONSTANT;
+            node.code = SpvOpPhi;
+            node.varies = unroll_bit(&self->graph->cfg->nodes[self->graph->block]);
+        }
+        result[i] = repeats_scalar(self, phi, i) ? result[i - 1] : common_scalar(self, phi, i) ?: graph_add(self->graph, node, NULL, 0);
     }
 }
 
@@ -210,7 +227,7 @@ static void connect_phi(scalariser *self, const ir_inst *phi)
     graph_begin_vector(graph);
     for (uint32_t index = 0; index < list.count; index++) {
         graph_node target = graph->nodes[list.at[index]];
-        if (!(target.flags & NODE_PHI) || target.key != phi->id)
+        if (!(target.flags & NODE_PHI) || target.key != phi->id || target.arg_count)
             continue;
         graph_begin_component(graph);
         graph->divergent = !(target.flags & NODE_UNIFORM);
@@ -224,6 +241,8 @@ static void connect_phi(scalariser *self, const ir_inst *phi)
                 value > GRAPH_UNDEFINED ? graph_add(graph, copy, &value, 1) : GRAPH_NONE;
         }
         graph_set_args(graph, list.at[index], copies, phi->operand_count / 2);
+        if (target.bits == 1 && graph->divergent)
+            graph->nodes[list.at[index]].op = OP_BOOLEAN_PHI;
     }
 }
 
@@ -314,12 +333,13 @@ static void scalarise_inst(scalariser *self, const ir_inst *inst)
         refuse(self, ir_op_name(inst->op));
 }
 
-char *scalarise_function(graph_builder *graph, const ir_module *module,
-                         const ir_uniformity *uniformity, uint32_t *array_values)
+void scalarise_function(cost_shader *shader, graph_builder *graph, const ir_module *module,
+                        const ir_uniformity *uniformity)
 {
     g_autoptr(arena) memory = arena_new();
     g_autofree scalar_list *values = g_new0(scalar_list, module->id_bound);
     scalariser self = {.graph = graph,
+                       .shader = shader,
                        .module = module,
                        .uniformity = uniformity,
                        .stage = ir_entry_stage(module),
@@ -338,6 +358,6 @@ char *scalarise_function(graph_builder *graph, const ir_module *module,
                 connect_phi(&self, phi);
         }
     }
-    *array_values = self.array_values;
-    return self.unsupported;
+    shader->array_values = self.array_values;
+    shader->unsupported = self.unsupported;
 }

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "ir/type.h"
-#include "ir/uniformity.h"
-#include "models/graph.h"
+#include "models/shader.h"
 
 /* A SPIR-V value's scalars, in order. A pointer's one scalar is the part of its address that is
  * computed at run time, if any. */
@@ -20,6 +19,7 @@ typedef struct {
 
 typedef struct {
     graph_builder *graph;
+    const cost_shader *shader;
     const ir_module *module;
     const ir_uniformity *uniformity;
     SpvExecutionModel stage;
@@ -30,10 +30,9 @@ typedef struct {
     char *unsupported;     /* the first thing that has no price */
 } scalariser;
 
-/* Fills the graph from the reachable blocks. Returns the scalariser's `unsupported`, which the
- * caller frees. */
-char *scalarise_function(graph_builder *graph, const ir_module *module,
-                         const ir_uniformity *uniformity, uint32_t *array_values);
+/* Fills the graph from the reachable blocks. Sets the shader's `unsupported` and `array_values`. */
+void scalarise_function(cost_shader *shader, graph_builder *graph, const ir_module *module,
+                        const ir_uniformity *uniformity);
 
 scalar_list scalarise_value(scalariser *self, const ir_inst *value);
 /* Room for the scalars of `inst`, undefined until they are set. Past the size limit the shader is

@@ -80,10 +80,40 @@ static void emit(scheduler *self, graph_value root)
 static bool can_wait(const graph_node *node, bool depth_first)
 {
     if (node->flags & (NODE_ORDERED | NODE_PHI | NODE_COPY))
-        return node->flags & NODE_TERMINATOR;
+        return false;
     if (depth_first)
         return !(node->flags & NODE_ESCAPES);
-    return node->family == FAMILY_SOURCE || node->op == OP_ATTRIBUTE || node->flags & NODE_ABSORBED;
+    return node->family == FAMILY_SOURCE || node->flags & NODE_ABSORBED;
+}
+
+/* A vertex's attributes all arrive before any work, and its outputs leave after all of it. */
+static void emit_block(scheduler *self, uint32_t block, bool depth_first)
+{
+    enum {
+        INPUTS,
+        WORK,
+        OUTPUTS,
+        REST,
+        TERMINATOR,
+        PHASES
+    };
+    for (int phase = 0; phase < PHASES; phase++) {
+        for (uint32_t i = self->starts[block]; i < self->starts[block + 1]; i++) {
+            const graph_node *node = &self->graph->nodes[self->source[i]];
+            int own = node->flags & NODE_TERMINATOR ? TERMINATOR
+                      : node->flags & NODE_PHI || (node->op == OP_ATTRIBUTE && !node->arg_count)
+                          ? INPUTS
+                      : node->op == OP_EXPORT       ? OUTPUTS
+                      : can_wait(node, depth_first) ? REST
+                                                    : WORK;
+            if (phase == WORK && own == OUTPUTS) {
+                for (graph_value arg; (arg = waiting_arg(self, node));)
+                    emit(self, arg);
+            }
+            if (phase == own)
+                emit(self, self->source[i]);
+        }
+    }
 }
 
 static graph_value *make_order(scheduler self, uint32_t block_count, bool depth_first)
@@ -91,20 +121,8 @@ static graph_value *make_order(scheduler self, uint32_t block_count, bool depth_
     g_autofree bool *done = g_new0(bool, self.graph->count);
     self.done = done;
     self.order = g_new0(graph_value, self.starts[block_count]);
-    for (uint32_t block = 0; block < block_count; block++) {
-        graph_value terminator = GRAPH_NONE;
-        for (int pass = 0; pass < 2; pass++) {
-            for (uint32_t i = self.starts[block]; i < self.starts[block + 1]; i++) {
-                const graph_node *node = &self.graph->nodes[self.source[i]];
-                if (node->flags & NODE_TERMINATOR)
-                    terminator = self.source[i];
-                else if (pass || !can_wait(node, depth_first))
-                    emit(&self, self.source[i]);
-            }
-        }
-        if (terminator)
-            emit(&self, terminator);
-    }
+    for (uint32_t block = 0; block < block_count; block++)
+        emit_block(&self, block, depth_first);
     return self.order;
 }
 

@@ -7,13 +7,20 @@
 typedef struct {
     uint32_t count;
     uint32_t first_block; /* of its users */
+    uint32_t fused;       /* the adds that have taken it in */
     bool plain;           /* some user takes no modifiers */
+    bool unfusable;       /* some user is no add */
 } usage;
 
 static bool takes_modifiers(const graph_node *node)
 {
     return node->family == FAMILY_FLOAT || node->family == FAMILY_SPECIAL ||
            node->op == OP_SELECT || node->op == OP_VECTOR_SELECT;
+}
+
+static bool is_add(const graph_node *node)
+{
+    return (node->code == SpvOpFAdd || node->code == SpvOpFSub) && node->op != OP_MIX_DIFFERENCE;
 }
 
 static void find_needed(graph_builder *graph, bool *needed, usage *uses)
@@ -34,6 +41,7 @@ static void find_needed(graph_builder *graph, bool *needed, usage *uses)
             usage *use = &uses[arg];
             use->first_block = use->count++ ? MIN(use->first_block, node->block) : node->block;
             use->plain |= !takes_modifiers(node);
+            use->unfusable |= !is_add(node);
             if (graph->nodes[arg].block != node->block)
                 graph->nodes[arg].flags |= NODE_ESCAPES;
             if (!needed[arg])
@@ -43,28 +51,32 @@ static void find_needed(graph_builder *graph, bool *needed, usage *uses)
     }
 }
 
-static void fuse(graph_builder *graph, graph_node *add, const usage *uses)
+/* Takes a multiply into the add. With `shared`, also one that other adds use; it then goes once all
+ * of them have taken it. */
+static bool fuse(graph_builder *graph, graph_node *add, usage *uses, bool shared)
 {
     for (uint32_t i = add->arg_count; i--;) {
         graph_value arg = graph_args(graph, add)[i];
         if (graph->nodes[arg].code == SpvOpFNegate && uses[arg].count == 1)
             arg = graph_args(graph, &graph->nodes[arg])[0];
         graph_node *product = &graph->nodes[arg];
-        if (product->code == SpvOpFMul && uses[arg].count == 1 && product->block == add->block &&
-            !((product->flags | add->flags) & NODE_PRECISE)) {
+        if (product->code != SpvOpFMul || product->block != add->block ||
+            (product->flags | add->flags) & NODE_PRECISE || product->flags & NODE_CONSTANT ||
+            (uses[arg].count != 1 && (!shared || uses[arg].unfusable)))
+            continue;
+        add->flags |= NODE_FUSED;
+        if (++uses[arg].fused == uses[arg].count)
             product->flags |= NODE_ABSORBED | (add->flags & NODE_REDUCTION ? NODE_IN_DOT : 0);
-            add->flags |= NODE_FUSED;
-            return;
-        }
+        return true;
     }
+    return false;
 }
 
-static void combine(const cost_shader *shader, graph_builder *graph, graph_value value,
-                    const usage *uses)
+static void combine(const cost_shader *shader, graph_builder *graph, graph_value value, usage *uses)
 {
     graph_node *node = &graph->nodes[value];
-    if (node->code == SpvOpFAdd || node->code == SpvOpFSub)
-        fuse(graph, node, uses);
+    if (is_add(node) && !fuse(graph, node, uses, false))
+        fuse(graph, node, uses, true);
     if (node->op == OP_MODIFIER && uses[value].plain)
         node->op = OP_MOVE;
     if (node->op == OP_SATURATE) {
@@ -79,6 +91,16 @@ static void combine(const cost_shader *shader, graph_builder *graph, graph_value
         node->flags |= NODE_DEFERRED;
 }
 
+/* Whether the source arrived before the branch, in registers that it shares with the other
+ * components of a message or an input. */
+static bool is_in_payload(const cost_shader *shader, const graph_node *source,
+                          const graph_node *phi)
+{
+    return source->block <= shader->cfg->nodes[phi->block].dominator->index &&
+           (source->op == OP_INTERPOLATE || source->op == OP_FLAT_INPUT ||
+            source->family == FAMILY_MESSAGE);
+}
+
 /* A copy vanishes where its source can live in the phi's register: the source is a lane's own
  * computed value, is dead by the time that the phi takes over, and no other phi has claimed it. */
 static void coalesce_phi(cost_shader *shader, uint32_t position, uint32_t *claims)
@@ -87,6 +109,9 @@ static void coalesce_phi(cost_shader *shader, uint32_t position, uint32_t *claim
     for (uint32_t i = 0; i < phi->arg_count; i++) {
         uint32_t at = shader->args[phi->first_arg + i];
         graph_node *copy = &shader->nodes[at];
+        /* An unrolled loop has no phis. */
+        if (shader->flows[phi->block].trips)
+            copy->op = OP_NOTHING;
         if (!copy->arg_count)
             continue;
         uint32_t source = shader->args[copy->first_arg];
@@ -98,7 +123,9 @@ static void coalesce_phi(cost_shader *shader, uint32_t position, uint32_t *claim
              shader->nodes[claims[source] - 1].block == phi->block))
             continue;
         claims[source] = position + 1;
-        copy->op = OP_NOTHING;
+        copy->op = is_in_payload(shader, &shader->nodes[source], phi) && copy->op == OP_MOVE
+                       ? OP_PAYLOAD_MOVE
+                       : OP_NOTHING;
         copy->flags |= end > at ? NODE_ALIAS : 0;
     }
 }
@@ -139,6 +166,7 @@ static void finish(cost_shader *shader, graph_builder *graph)
             coalesce_phi(shader, i, claims);
     }
     rank_nodes(shader, graph->group_end);
+    unroll_drop_branches(shader);
 }
 
 cost_shader *cost_shader_new(const ir_module *module)
@@ -149,10 +177,11 @@ cost_shader *cost_shader_new(const ir_module *module)
     shader->cfg = ir_cfg_new(function);
     g_autoptr(ir_uniformity) uniformity = ir_uniformity_new(function, shader->cfg);
     flow_analyse(shader, uniformity);
+    unroll_analyse(shader);
 
     graph_builder graph;
     graph_init(&graph, shader->cfg);
-    shader->unsupported = scalarise_function(&graph, module, uniformity, &shader->array_values);
+    scalarise_function(shader, &graph, module, uniformity);
     if (!shader->unsupported)
         finish(shader, &graph);
     graph_clear(&graph);

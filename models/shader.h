@@ -27,6 +27,9 @@ typedef struct {
     bool simple[2];
     /* Blocks of one region run equally often, unless lanes leave early. */
     uint32_t region;
+    uint32_t trips;  /* of the header of a loop that is unrolled; otherwise 0 */
+    float copies;    /* of the block, once loops are unrolled */
+    uint8_t repeats; /* the unroll_bit of each loop whose copies of it can share nothing */
 } block_flow;
 
 struct cost_shader {
@@ -71,6 +74,18 @@ struct cost_program {
 void flow_analyse(cost_shader *shader, const ir_uniformity *uniformity);
 /* Adds the cost of control flow to blocks whose own work is priced (flow.c). */
 void flow_charge(cost_program *program, const model_work *prices);
+
+/* Fills in `trips`, `copies` and `repeats` (unroll.c). */
+void unroll_analyse(cost_shader *shader);
+/* Once the shader has its nodes: drops the back edges of unrolled loops, and the branches in them
+ * whose conditions have become constants. */
+void unroll_drop_branches(cost_shader *shader);
+/* Whether a phi of that block is a constant in each copy of an unrolled loop. */
+bool unroll_is_counter(const cost_shader *shader, uint32_t block, const ir_inst *phi);
+/* A loop's bit in a node's `varies`, by its depth; 0 if it is too deep to unroll. */
+uint8_t unroll_bit(const ir_node *header);
+/* How many copies there are of a node with that `varies`. */
+float unroll_copies(const cost_shader *shader, uint32_t block, uint8_t varies);
 
 /* Orders the nodes marked in `needed` for low register pressure, and fills the shader's nodes,
  * args, count, starts and liveness (schedule.c). */

@@ -75,9 +75,52 @@ static void test_explain_says_what_survives(void **state G_GNUC_UNUSED)
                          test_number(row, "id") == 3);
     }
     assert_int_equal(i, 6);
+    assert_true(json_is_false(json_object_get(test_row(report, "branches", NULL), "rule_keeps")));
     g_autoptr(test_run) table = test_wavecost("explain", three_branches(), "--gpu", "anv:skl");
     test_contains(table->out, "removed");
     test_contains(table->out, "survives");
+}
+
+static void check_model(const char *model, const char *compiler)
+{
+    g_autoptr(test_run) run =
+        test_wavecost("validate", "kernels/fog.frag", "kernels/tiny_if.comp", "kernels/glass.frag",
+                      "kernels/hue.frag", "kernels/skinning.vert", "kernels/lighting.frag", "--gpu",
+                      model, "--against", compiler, "--invocations=64", "-j1", "--json", "-");
+    g_autoptr(json_t) report = test_json(run, 0);
+    const json_t *accuracy = test_row(report, "accuracy", NULL);
+    assert_int_equal(test_number(accuracy, "readings"), 12);
+    assert_true(test_number(accuracy, "median_error_pct") <= 15);
+    assert_true(test_number(accuracy, "rank_correlation") >= 0.95);
+    assert_true(test_number(accuracy, "changes_right") >= 4);
+    assert_int_equal(json_is_null(json_object_get(accuracy, "register_rank_correlation")),
+                     g_str_has_prefix(compiler, "anv"));
+}
+
+static void test_models_agree_with_compilers(void **state G_GNUC_UNUSED)
+{
+    check_model("gcn5", "radv:vega10");
+    check_model("gen9", "anv:skl");
+}
+
+static void test_validate_can_fail(void **state G_GNUC_UNUSED)
+{
+    const char *wrong =
+        test_file("wrong.json",
+                  "{\"format\": \"wavecost-model\", \"version\": 1, \"extends\": \"gen9\","
+                  "\"operations\": {\"select\": {\"instructions\": 100}}}",
+                  -1);
+    g_autofree char *models = g_strconcat(wrong, ",gen9:wave=8", NULL);
+    g_autoptr(test_run) run = test_wavecost("validate", "kernels/tiny_if.comp", "--gpu", models,
+                                            "--against", "anv:skl", "--json", "-");
+    g_autoptr(json_t) report = test_json(run, 0);
+    const json_t *accuracy = test_row(report, "accuracy", "gpu", "wrong.json", NULL);
+    assert_int_equal(test_number(accuracy, "changes"), 1);
+    assert_int_equal(test_number(accuracy, "changes_right"), 0);
+    assert_true(test_number(accuracy, "mean_error_pct") > 100);
+    accuracy = test_row(report, "accuracy", "gpu", "gen9:wave=8", NULL);
+    assert_int_equal(test_number(accuracy, "other_wave_size"), 1);
+    assert_int_equal(test_number(accuracy, "readings"), 0);
 }
 
 static void test_wave_sizes_and_dumps(void **state G_GNUC_UNUSED)
@@ -183,6 +226,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(test_every_generation_compiles_every_stage),
         cmocka_unit_test(test_unpinned_driver_agrees_with_mesa_variant),
         cmocka_unit_test(test_explain_says_what_survives),
+        cmocka_unit_test(test_models_agree_with_compilers),
+        cmocka_unit_test(test_validate_can_fail),
         cmocka_unit_test(test_wave_sizes_and_dumps),
         cmocka_unit_test(test_refusals),
         cmocka_unit_test(test_own_build),

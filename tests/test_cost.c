@@ -97,7 +97,8 @@ static void test_small_block_on_paper(void **state G_GNUC_UNUSED)
     assert_float_equal(gcn.cost.units[COST_UNIT_ALU], 32, 1e-4);
     assert_float_equal(gcn.cost.units[COST_UNIT_MEMORY], 32, 1e-4);
     assert_float_equal(gcn.cost.units[COST_UNIT_SCALAR], 4, 1e-4);
-    assert_int_equal(gcn.statistics.instructions, 9);
+    /* Those nine, a wait for the descriptor, and a prologue of two. */
+    assert_int_equal(gcn.statistics.instructions, 9 + 1 + 2);
     /* Descriptor 30, load 320, sin 20, fma 4 and the end 4, over 10 resident waves. */
     assert_float_equal(gcn.cost.cycles, 37.8, 1e-4);
     assert_string_equal(gcn.cost.bound, "latency");
@@ -112,26 +113,27 @@ static void test_small_block_on_paper(void **state G_GNUC_UNUSED)
 
 static void test_lowering(void **state G_GNUC_UNUSED)
 {
-    /* Instructions besides the export. On gen9 an input costs one. */
+    /* Instructions besides the export. On gen9 an input costs one, and so does each repeat
+     * of a value in the output. */
     static const struct {
         const char *body;
         int count;
     } cases[] = {
         {"y = a * b + a;", 8 + 4},
         {"precise vec4 p = a * b + a; y = p;", 8 + 8},
-        {"y = (a * b).xxxx;", 2 + 1},
+        {"y = (a * b).xxxx;", 2 + 1 + 3},
         {"y = a.wzyx * 1.0 + 0.0;", 4},
         {"y = clamp(-abs(a) * b, 0, 1);", 8 + 4},
         {"y = -a;", 4 + 4},
         {"y = a / b.x;", 5 + 1 + 4},
         {"y = a / 4.0;", 4 + 4},
-        {"y = vec4(sin(a.x) + sin(a.x));", 1 + 2},
-        {"y = vec4(pow(a.x, 2.0));", 1 + 1},
+        {"y = vec4(sin(a.x) + sin(a.x));", 1 + 2 + 3},
+        {"y = vec4(pow(a.x, 2.0));", 1 + 1 + 3},
         {"y = normalize(a);", 4 + 4 + 1 + 4},
         {"y = mat4(a, b, u, u) * a;", 8 + 16},
-        {"y = vec4(n.x / 8u);", 1 + 1 + 1},
-        {"y = vec4(n.x / 7u);", 1 + 3 + 1},
-        {"float v; if (a.x > 0) v = b.x; y = vec4(a.y > 0 ? v : v);", 1 + 1 + 1 + 2},
+        {"y = vec4(n.x / 8u);", 1 + 1 + 1 + 3},
+        {"y = vec4(n.x / 7u);", 1 + 3 + 1 + 3},
+        {"float v; if (a.x > 0) v = b.x; y = vec4(a.y > 0 ? v : v);", 1 + 1 + 1 + 2 + 3},
         {"y = texture(image, a.xy);", 2 + 1},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -148,6 +150,62 @@ static void test_constants_fold_inside_nested_loops(void **state G_GNUC_UNUSED)
             "gen9",
             "y = a; float s = 1; while (y.x < 9) { while (y.y < 3) y = y * y * s; y += a; }"),
         instructions("gen9", "y = a; while (y.x < 9) { while (y.y < 3) y = y * y; y += a; }"));
+}
+
+static void test_unrolling(void **state G_GNUC_UNUSED)
+{
+    /* Each loop counts as the code beside it, which is the same written out. */
+    static const char *const pairs[][2] = {
+        {"for (int i = 0; i < 3; i++) v = sin(v);", "v = sin(sin(sin(v)));"},
+        {"for (int i = 4; i >= 0; i -= 2) v = sin(v);", "v = sin(sin(sin(v)));"},
+        {"for (float f = 0; f != 1; f += 0.5) v = sin(v);", "v = sin(sin(v));"},
+        {"int i = 0; do v = sin(v); while (++i < 3);", "v = sin(sin(sin(v)));"},
+        {"for (int i = 0; true; i++) { if (i == 2) break; v = sin(v); }", "v = sin(sin(v));"},
+        {"for (int i = 0; i < 2; i++) v = v * cos(a.y) + v;",
+         "v = v * cos(a.y) + v; v = v * cos(a.y) + v;"},
+        {"const float w[] = {3, 5}; for (int i = 0; i < 2; i++) v = sin(v * w[i]);",
+         "v = sin(sin(v * 3) * 5);"},
+        {"for (int i = 1; i < 3; i++) for (int j = 1; j < 3; j++) v *= sin(a.y + i);",
+         "v = v * sin(a.y + 1) * sin(a.y + 1) * sin(a.y + 2) * sin(a.y + 2);"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        int counts[2];
+        for (int form = 0; form < 2; form++) {
+            g_autofree char *body =
+                g_strconcat("float v = a.x;", pairs[i][form], "y = vec4(v, b.xyz);", NULL);
+            counts[form] = instructions("gen9", body);
+        }
+        if (counts[0] != counts[1])
+            fail_msg("%s: %d instructions, not %d", pairs[i][0], counts[0], counts[1]);
+    }
+}
+
+static bool unrolls(const char *head)
+{
+    g_autofree char *body = g_strconcat("y = a;", head, "y = sin(y);", NULL);
+    return price("gen9", body, divergent).cost.units[COST_UNIT_BRANCH] == 0;
+}
+
+static void test_limits_of_unrolling(void **state G_GNUC_UNUSED)
+{
+    assert_true(unrolls("for (int i = 0; i < 32; i++)"));
+    assert_false(unrolls("for (int i = 0; i < 33; i++)"));
+    assert_true(unrolls("[[unroll]] for (int i = 0; i < 33; i++)"));
+    assert_false(unrolls("[[dont_unroll]] for (int i = 0; i < 2; i++)"));
+    assert_false(unrolls("for (int i = 0; i < k; i++)"));
+    assert_false(unrolls("for (int i = 0; i != 3; i += 2)"));
+}
+
+static void test_moves_that_hardware_needs(void **state G_GNUC_UNUSED)
+{
+    /* GCN reads one scalar register at a time, and u.y is moved once for both products. */
+    const char *two = "y = vec4(u.x * u.y, u.y * u.y, a.xy);";
+    const char *one = "y = vec4(u.x * a.x, u.y * a.y, a.xy);";
+    assert_int_equal(instructions("gcn5", two), instructions("gcn5", one) + 1);
+    assert_int_equal(instructions("rdna2", two), instructions("rdna2", one));
+    /* A product that two adds use goes into both. */
+    assert_int_equal(instructions("gen9", "float p = a.x * a.y; y = vec4(p + b.x, p + b.y, a.zw);"),
+                     6 + 2 + 1);
 }
 
 static void test_vector_back_end(void **state G_GNUC_UNUSED)
@@ -182,8 +240,8 @@ static void test_uniform_work_goes_to_the_scalar_unit(void **state G_GNUC_UNUSED
 static void test_other_widths(void **state G_GNUC_UNUSED)
 {
     const char *half = "y = vec4(float(float16_t(a.x)));";
-    assert_int_equal(instructions("gen9", half), 2 + 2);
-    assert_int_equal(instructions("gen7", half), 2 + 3);
+    assert_int_equal(instructions("gen9", half), 2 + 2 + 3);
+    assert_int_equal(instructions("gen7", half), 2 + 3 + 3);
     assert_true(instructions("gen6", half) > 30);
     const char *product = "y = vec4(f16vec4(a) * f16vec4(b));";
     assert_int_equal(instructions("gcn3", product) - instructions("gcn5", product), 2);
@@ -352,6 +410,9 @@ int main(void)
         cmocka_unit_test(test_small_block_on_paper),
         cmocka_unit_test(test_lowering),
         cmocka_unit_test(test_constants_fold_inside_nested_loops),
+        cmocka_unit_test(test_unrolling),
+        cmocka_unit_test(test_limits_of_unrolling),
+        cmocka_unit_test(test_moves_that_hardware_needs),
         cmocka_unit_test(test_vector_back_end),
         cmocka_unit_test(test_midgard_selects),
         cmocka_unit_test(test_uniform_work_goes_to_the_scalar_unit),
