@@ -113,11 +113,13 @@ enum {
     BY_BOTH = 1 << PAID_BOTH,
 };
 
-/* Whether a phi needs a move on an edge that has no block. */
-static bool moves_on_edge(const cost_shader *shader, uint32_t header)
+/* Moves for phis on an edge that has no block get an else of their own. */
+static bool moves_on_edge(const cost_shader *shader, uint32_t header, const model_work *prices)
 {
     for (uint32_t i = shader->starts[header]; i < shader->starts[header + 1]; i++) {
-        if (shader->nodes[i].flags & NODE_COPY && shader->nodes[i].op == OP_MOVE)
+        const graph_node *node = &shader->nodes[i];
+        if (node->flags & NODE_COPY && (node->op == OP_MOVE || node->op == OP_PAYLOAD_MOVE) &&
+            prices[node->op].of[WORK_INSTRUCTIONS] > 0)
             return true;
     }
     return false;
@@ -152,9 +154,7 @@ static void charge_if(cost_program *program, uint32_t index, const model_work *p
                                      : OP_DIVERGENT_ELSE;
     bool masked = predicated || (!flow->uniform && figures->branches.else_always_runs);
     charge(header, BY_ALL, &prices[op], 1);
-    /* A scalar branch gives such moves an else of their own. */
-    bool scalar = flow->uniform && figures->alu.scalar_unit;
-    if ((present[0] && present[1]) || (scalar && moves_on_edge(program->shader, index)))
+    if ((present[0] && present[1]) || moves_on_edge(program->shader, index, prices))
         charge(header, masked ? BY_ALL : BY_TRUE | BY_BOTH, &prices[other], 1);
     for (int side = 0; side < 2; side++) {
         if (jumped[side] && !flow->uniform)

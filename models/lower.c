@@ -58,7 +58,8 @@ static bool is_shared(const cost_shader *shader, const model_figures *figures,
 static model_op choose_op(const model_figures *figures, const graph_node *node, bool shared,
                           bool vectors)
 {
-    if (vectors && (node->flags & NODE_REDUCTION || node->op == OP_PAYLOAD_MOVE))
+    if (vectors &&
+        (node->flags & NODE_REDUCTION || node->op == OP_PAYLOAD_MOVE || node->op == OP_INPUT_MOVE))
         return OP_NOTHING;
     if (figures->alu.fuses && node->flags & NODE_ABSORBED &&
         !(vectors && node->flags & NODE_IN_DOT))

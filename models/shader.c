@@ -91,14 +91,16 @@ static void combine(const cost_shader *shader, graph_builder *graph, graph_value
         node->flags |= NODE_DEFERRED;
 }
 
-/* Whether the source arrived before the branch, in registers that it shares with the other
- * components of a message or an input. */
-static bool is_in_payload(const cost_shader *shader, const graph_node *source,
-                          const graph_node *phi)
+/* What is left of a move into a phi once it is coalesced. Some GPUs still need it for a value that
+ * arrived before the branch, in registers that it shares with other components. */
+static model_op coalesced_op(const cost_shader *shader, const graph_node *source,
+                             const graph_node *phi)
 {
-    return source->block <= shader->cfg->nodes[phi->block].dominator->index &&
-           (source->op == OP_INTERPOLATE || source->op == OP_FLAT_INPUT ||
-            source->family == FAMILY_MESSAGE);
+    if (source->block > shader->cfg->nodes[phi->block].dominator->index)
+        return OP_NOTHING;
+    return source->op == OP_INTERPOLATE       ? OP_INPUT_MOVE
+           : source->family == FAMILY_MESSAGE ? OP_PAYLOAD_MOVE
+                                              : OP_NOTHING;
 }
 
 /* A copy vanishes where its source can live in the phi's register: the source is a lane's own
@@ -123,9 +125,8 @@ static void coalesce_phi(cost_shader *shader, uint32_t position, uint32_t *claim
              shader->nodes[claims[source] - 1].block == phi->block))
             continue;
         claims[source] = position + 1;
-        copy->op = is_in_payload(shader, &shader->nodes[source], phi) && copy->op == OP_MOVE
-                       ? OP_PAYLOAD_MOVE
-                       : OP_NOTHING;
+        copy->op =
+            copy->op == OP_MOVE ? coalesced_op(shader, &shader->nodes[source], phi) : OP_NOTHING;
         copy->flags |= end > at ? NODE_ALIAS : 0;
     }
 }
