@@ -29,6 +29,6 @@ jq -r '
     (.delta_pct, .holdout_delta_pct | change),
     (.expressible | "\(.limit)\(flags)", (.range | range), (.holdout_delta_pct | change)),
     "\(.coherent_limit // "-")", "\(.noisy_limit // "-")"] | row),
-  ([.tuned[] | {gpu, warning: .warnings[]}] | group_by(.warning)[]
+  ([.tuned[] | {gpu, warning: (.warnings[] | sub(":.*"; ""))}] | group_by(.warning)[]
     | "\n(!) \(map("`\(.gpu)`") | join(", ")): \(.[0].warning).")
 ' "$results"

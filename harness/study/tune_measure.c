@@ -61,7 +61,7 @@ static meter_module *transform(meter_shader *shader, const meter_gpu *gpu,
 
 static form_list list_forms(meter_shader *shader, const meter_gpu *gpu, const tune_space *space)
 {
-    form_list forms = {g_ptr_array_new(), g_new(uint16_t, space->count + 1)};
+    form_list forms = {g_ptr_array_new(), g_new0(uint16_t, space->count + 1)};
     for (unsigned i = 0; i <= space->count; i++)
         forms.by_setting[i] = UNASSIGNED;
     g_autoptr(GArray) decisions = g_array_new(FALSE, FALSE, sizeof(decision));
