@@ -7,6 +7,15 @@
 
 #include <math.h>
 
+/* The layer's own objects hold references to each other, and so outlive it. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libVkLayer_khronos_validation.so";
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
 typedef struct {
     GString *messages;
     vulkan_device *device;
@@ -89,6 +98,7 @@ static void assert_like_simulator(void **state, const char *extension, const cha
     assert_int_not_equal(expected->outputs->len, 0);
     g_autoptr(GPtrArray) timed = run(device_of(state), module, data, true, &error);
     test_no_error(error);
+    assert_int_equal(timed->len, expected->outputs->len);
     g_autoptr(GPtrArray) found = run(device_of(state), module, data, false, &error);
     test_no_error(error);
     workload_difference difference = workload_outputs_compare(expected->outputs, found, 1e-4);
@@ -196,6 +206,7 @@ static void vertex_outputs(void **state)
         "layout(location = 0) in vec3 p; layout(location = 3) in ivec2 n; layout(location = 4) in "
         "mat2 m;"
         "layout(location = 0) out mat2 o; layout(location = 2) flat out int k;"
+        "layout(location = 3) out vec3 unwritten;"
         "void main() { gl_Position = vec4(p, 1); gl_ClipDistance[0] = p.x; o = m * p.y;"
         "  k = n.y + gl_VertexIndex + gl_InstanceIndex; }",
         "{\"size\": 10}");
@@ -298,16 +309,22 @@ static void timestamps_wrap_at_their_valid_bits(G_GNUC_UNUSED void **state)
     assert_int_equal(vulkan_ticks_between(10, UINT64_C(1) << 40, 64), (UINT64_C(1) << 40) - 10);
 }
 
-/* The layer reports each object that is left, which also shows that it is listening. */
-static void only_a_planted_object_leaks(void **state)
+static void the_layer_is_listening(void **state)
 {
     fixture *shared = *state;
-    VkSamplerCreateInfo info = {.sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO};
+    const vulkan_device *device = shared->device;
+    VkSamplerCreateInfo backwards = {.sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO, .minLod = 1};
     VkSampler sampler;
-    shared->device->vk->CreateSampler(shared->device->handle, &info, NULL, &sampler);
-    vulkan_device_close(shared->device);
-    test_contains(shared->messages->str, "VkSampler");
-    assert_ptr_equal(strchr(shared->messages->str, '\n'), strrchr(shared->messages->str, '\n'));
+    device->vk->CreateSampler(device->handle, &backwards, NULL, &sampler);
+    device->vk->DestroySampler(device->handle, sampler, NULL);
+    test_contains(shared->messages->str, "maxLod");
+    g_string_truncate(shared->messages, 0);
+}
+
+/* The layer reports each object that is left. */
+static void nothing_is_left_on_the_device(void **state)
+{
+    vulkan_device_close(device_of(state));
 }
 
 #define ON_DEVICE(test) cmocka_unit_test_teardown(test, expect_silence)
@@ -328,7 +345,8 @@ int main(void)
         cmocka_unit_test(copies_overlap_unless_outputs_steer),
         cmocka_unit_test(pinning_marks_every_selection),
         cmocka_unit_test(timestamps_wrap_at_their_valid_bits),
-        cmocka_unit_test(only_a_planted_object_leaks),
+        cmocka_unit_test(the_layer_is_listening),
+        ON_DEVICE(nothing_is_left_on_the_device),
     };
     return cmocka_run_group_tests(tests, open_device, free_fixture);
 }

@@ -47,6 +47,16 @@ static void rows_hold_the_samples_and_the_interval(G_GNUC_UNUSED void **state)
     assert_true(json_is_true(json_object_get(row, "changed")));
 }
 
+/* Lavapipe's logarithm is piecewise linear, which moves the level of detail. */
+static void mipmaps_are_told_apart(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(test_run) run = test_wavecost("compare", "kernels/fog.frag", "--variant", "none",
+                                            "--tolerance", "0.00001", QUICKLY);
+    g_autoptr(json_t) report = test_json(run, 0);
+    assert_string_equal(test_text(test_row(report, "results", NULL), "simulator"),
+                        "equal-without-mipmaps");
+}
+
 static void outputs_are_held_to_the_tolerance(G_GNUC_UNUSED void **state)
 {
     const char *before =
@@ -195,6 +205,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_LAVAPIPE(rows_hold_the_samples_and_the_interval),
+        ON_LAVAPIPE(mipmaps_are_told_apart),
         ON_LAVAPIPE(outputs_are_held_to_the_tolerance),
         ON_LAVAPIPE(a_stray_access_never_reaches_the_device),
         ON_LAVAPIPE(run_dumps_what_the_device_wrote),

@@ -59,13 +59,14 @@ static contest start_contest(meter_gpu *gpu, meter_shader *shader, GError **erro
                      g_ptr_array_new(), NULL};
 }
 
-/* Robustness checks are off, so a stray access could fault or overwrite other data. */
+/* Robustness checks are off, so a stray access could fault or overwrite other data. Reading past
+ * the edge of an image, as filters do, only gives an undefined value. */
 static bool is_safe(const contest *state, entrant *entry)
 {
     entry->simulated =
         meter_simulate(state->shader, entry->module, state->device->v11.subgroupSize, NULL);
     const char *undefined = entry->simulated ? entry->simulated->undefined : NULL;
-    return !undefined || !strstr(undefined, "out-of-bounds") ||
+    return !undefined || !strstr(undefined, "out-of-bounds") || strstr(undefined, "image read") ||
            error_unsupported(&entry->error, "not run on a device, since the simulator met an %s",
                              undefined);
 }
@@ -227,6 +228,25 @@ static meter_check check_against_base(const contest *state, const entrant *entry
     return check;
 }
 
+/* Vulkan lets a device approximate the level of detail, which is moot with one level. */
+static bool agrees_without_mipmaps(const contest *state, const entrant *entry)
+{
+    g_autoptr(workload) data = workload_without_mipmaps(entry->module->origin->data);
+    const ir_module *module = entry->module->module;
+    sim_options options = SIM_OPTIONS_DEFAULT;
+    options.subgroup_size = state->device->v11.subgroupSize;
+    options.max_steps = state->shader->max_steps;
+    g_autoptr(sim_result) expected = data ? sim_run(module, data, &options, NULL) : NULL;
+    if (!expected || expected->undefined)
+        return false;
+    g_autoptr(vulkan_layout) layout = vulkan_layout_new(state->device, module, data, NULL);
+    g_autoptr(vulkan_runner) runner = layout ? vulkan_runner_new(layout, module, NULL) : NULL;
+    entrant plain = {.module = entry->module, .layout = layout, .runner = runner};
+    g_autoptr(GPtrArray) found = runner ? read_outputs(state, &plain, NULL) : NULL;
+    return found &&
+           workload_outputs_compare(expected->outputs, found, state->options->tolerance).equal;
+}
+
 static void add_simulator_check(const contest *state, const entrant *entry, json_t *details)
 {
     meter_check check =
@@ -235,7 +255,11 @@ static void add_simulator_check(const contest *state, const entrant *entry, json
             ? conclude(METER_OUTPUTS_UNCHECKED, "unsupported: ", entry->unread->message)
             : judge(entry->simulated->outputs, entry->outputs, state->options->tolerance,
                     excuse(entry->simulated));
-    json_object_set_new(details, "simulator", json_string(meter_outputs_name(check.outputs)));
+    bool nearly = check.outputs != METER_OUTPUTS_EQUAL && entry->simulated && entry->outputs &&
+                  agrees_without_mipmaps(state, entry);
+    json_object_set_new(
+        details, "simulator",
+        json_string(nearly ? "equal-without-mipmaps" : meter_outputs_name(check.outputs)));
     if (check.outputs != METER_OUTPUTS_EQUAL)
         json_object_set_new(details, "simulator_reason", json_text(check.reason));
     if (entry->simulated && entry->outputs)

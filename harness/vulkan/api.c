@@ -1,6 +1,7 @@
 #include "harness/vulkan/api.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 bool vulkan_check(VkResult result, const char *action, GError **error)
 {
@@ -84,12 +85,29 @@ vulkan_instance *vulkan_instance_new(GString *messages, GError **error)
     return !messages || listen(vk, messages, error) ? g_steal_pointer(&vk) : NULL;
 }
 
+static int note_library(struct dl_phdr_info *library, G_GNUC_UNUSED size_t size, void *names)
+{
+    g_ptr_array_add(names, (gpointer)library->dlpi_name);
+    return 0;
+}
+
+/* The loader unloads drivers with their instance. They are slow to load again, and what their
+ * globals point to would leak each time. */
+static void keep_libraries_loaded(void)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    dl_iterate_phdr(note_library, names);
+    for (guint i = 0; i < names->len; i++)
+        dlopen(names->pdata[i], RTLD_LAZY | RTLD_NOLOAD);
+}
+
 void vulkan_instance_free(vulkan_instance *vk)
 {
     if (!vk)
         return;
     if (vk->messenger)
         vk->DestroyDebugUtilsMessengerEXT(vk->handle, vk->messenger, NULL);
+    keep_libraries_loaded();
     vk->DestroyInstance(vk->handle, NULL);
     g_free(vk);
 }

@@ -5,7 +5,7 @@
 /* Far more than any device has locations for. */
 #define MAX_SCALARS 1024
 
-bool vulkan_is_used(const ir_inst *variable)
+static bool is_used(const ir_inst *variable)
 {
     ir_foreach_use(use, variable) {
         if (use->user->block)
@@ -29,7 +29,7 @@ static void read_placement(const ir_inst *inst, uint32_t member, vulkan_slot *ne
 {
     if (ir_decorated(inst, member, SpvDecorationBuiltIn, &next->builtin)) {
         next->location = next->component = 0;
-        next->used = member == IR_WHOLE || is_member_used(next->variable, member);
+        next->used = member == IR_WHOLE ? next->used : is_member_used(next->variable, member);
     }
     ir_decorated(inst, member, SpvDecorationLocation, &next->location);
     ir_decorated(inst, member, SpvDecorationComponent, &next->component);
@@ -68,9 +68,10 @@ GArray *vulkan_slots(const ir_module *module, SpvStorageClass storage, GError **
 {
     g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(vulkan_slot));
     ir_foreach_global(inst, module, IR_SECTION_GLOBALS) {
-        if (inst->op != SpvOpVariable || ir_storage_class(inst) != storage || !vulkan_is_used(inst))
+        if (inst->op != SpvOpVariable || ir_storage_class(inst) != storage ||
+            (storage == SpvStorageClassInput && !is_used(inst)))
             continue;
-        vulkan_slot next = {.variable = inst, .builtin = VULKAN_NO_BUILTIN, .used = true};
+        vulkan_slot next = {.variable = inst, .builtin = VULKAN_NO_BUILTIN, .used = is_used(inst)};
         read_placement(inst, IR_WHOLE, &next);
         if (!list_slots(ir_pointee(inst), &next, slots, error))
             return NULL;

@@ -13,16 +13,14 @@ typedef struct {
     /* An array of built-ins is numbered like components, from location 0. */
     uint32_t location, component, index;
     SpvBuiltIn builtin;
-    bool used; /* false for a member of a block of built-ins that the code never names */
+    bool used; /* false for an output or a built-in that the code never names */
 } vulkan_slot;
 
-/* The vulkan_slot of each Input or Output variable that the code uses. */
+/* The vulkan_slot of each Output variable, or of each Input variable that the code uses. */
 GArray *vulkan_slots(const ir_module *module, SpvStorageClass storage, GError **error);
 /* A pointer to the slot's part of `variable`, which has the type of the slot's own. */
 ir_inst *vulkan_slot_pointer(ir_builder *builder, const vulkan_slot *slot, ir_inst *variable);
 
-/* Whether any instruction in a function refers to it. */
-bool vulkan_is_used(const ir_inst *variable);
 /* The variable that is that built-in input, or NULL. */
 ir_inst *vulkan_find_builtin(const ir_module *module, SpvBuiltIn builtin);
 

@@ -252,7 +252,7 @@ static bool plan_graphics(vulkan_layout *layout, const ir_module *base, GError *
         return false;
     for (guint i = 0; i < outputs->len; i++) {
         const vulkan_slot *slot = &g_array_index(outputs, vulkan_slot, i);
-        if (slot->builtin == VULKAN_NO_BUILTIN && !place_output(layout, slot, error))
+        if (slot->used && slot->builtin == VULKAN_NO_BUILTIN && !place_output(layout, slot, error))
             return false;
     }
     layout->captured = vulkan_captured_outputs(base, layout->data, error);

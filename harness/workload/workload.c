@@ -49,6 +49,50 @@ void workload_free(workload *data)
     g_free(data);
 }
 
+static bool has_mipmaps(const workload_resource *resource)
+{
+    return resource->image && resource->image->level_count > 1;
+}
+
+static workload_resource *copy_first_level(const workload_resource *resource)
+{
+    workload_resource *copy = g_memdup2(resource, sizeof *resource);
+    const workload_image *image = resource->image;
+    copy->name = g_strdup(resource->name);
+    copy->bytes = resource->bytes ? g_bytes_ref(resource->bytes) : NULL;
+    copy->layout = resource->layout ? g_bytes_ref(resource->layout) : NULL;
+    if (image) {
+        const workload_level *level = image->levels;
+        size_t count = (size_t)level->width * level->height * level->depth * image->layers;
+        workload_image shape = *image;
+        shape.level_count = 1;
+        copy->image = workload_image_new(
+            &shape, g_memdup2(level->texels, count * 4 * sizeof *level->texels), false);
+    }
+    return copy;
+}
+
+workload *workload_without_mipmaps(const workload *data)
+{
+    bool any = false;
+    for (guint i = 0; i < data->draws[0].resources->len; i++)
+        any |= has_mipmaps(data->draws[0].resources->pdata[i]);
+    if (!any)
+        return NULL;
+    workload *copy = g_memdup2(data, sizeof *data);
+    copy->checksum = NULL;
+    copy->draws = g_new(workload_draw, data->draw_count);
+    for (uint32_t draw = 0; draw < data->draw_count; draw++) {
+        const workload_draw *from = &data->draws[draw];
+        copy->draws[draw] = (workload_draw){g_ptr_array_new_with_free_func(resource_free),
+                                            g_array_ref(from->inputs)};
+        for (guint i = 0; i < from->resources->len; i++)
+            g_ptr_array_add(copy->draws[draw].resources,
+                            copy_first_level(from->resources->pdata[i]));
+    }
+    return copy;
+}
+
 static bool check_invocations(double count, const workload_options *options, GError **error)
 {
     if (count <= (double)options->max_invocations)

@@ -117,5 +117,7 @@ typedef struct {
 
 /* For a normalised module. Each input is seeded by `seed` and its own name, or else its binding. */
 workload *workload_new(const ir_module *module, const workload_options *options, GError **error);
+/* A copy whose images have only level 0; NULL if none has more. */
+workload *workload_without_mipmaps(const workload *data);
 void workload_free(workload *data);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(workload, workload_free)
