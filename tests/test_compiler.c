@@ -25,9 +25,9 @@ static void test_every_generation_compiles_every_stage(void **state G_GNUC_UNUSE
 {
     g_autoptr(test_run) run = test_wavecost(
         "compare", "kernels/tiny_if.comp", "kernels/fog.frag", "kernels/wind.vert", "--gpu",
-        "radv:tahiti,radv:polaris10,radv:vega10,radv:navi10,radv:navi21,radv:gfx1100,"
-        "anv:ivb,anv:hsw,anv:bdw,anv:skl,anv:icl,anv:tgl,anv:dg2",
-        "--variant", "flatten:limit=all", "--invocations=256", "-j1", "--json", "-");
+        "radv:tahiti,radv:polaris10,radv:vega10,radv:navi10,radv:navi21,radv:gfx1100", "--gpu",
+        "anv:ivb,anv:hsw,anv:bdw,anv:skl,anv:icl,anv:tgl,anv:dg2", "--variant", "flatten:limit=all",
+        "--invocations=256", "-j1", "--json", "-");
     g_autoptr(json_t) report = test_json(run, 0);
     const json_t *rows = json_object_get(report, "results"), *row;
     assert_int_equal(json_array_size(rows), 3 * 13 * 2);

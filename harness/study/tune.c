@@ -311,6 +311,7 @@ json_t *tune_run(const tune_plan *plan, GError **error)
     tuner state = {plan, spaces, choices, corpus, tables, changed, problems};
     pool_options pool = plan->pool;
     pool.seconds *= TIME_FACTOR;
+    pool.workers = meter_workers(plan->gpus, pool.workers);
     if (!make_spaces(&state, owned, error) || !check_held_out(plan, error) ||
         !pool_run(&(pool_jobs){plan->files->len, measure_file, collect_file, &state}, &pool,
                   error) ||

@@ -60,7 +60,7 @@ static void measure(meter_shader *shader, const char *passes, meter_gpu *gpu, bo
     g_autoptr(GError) error = NULL;
     g_autoptr(pass_variant) variant = variant_parse(passes, NULL);
     meter_module *module = shader && variant ? subject_variant(shader, variant, gpu, &error) : NULL;
-    if (g_error_matches(error, WAVECOST_ERROR, ERROR_INTERNAL))
+    if (error && g_error_matches(error, WAVECOST_ERROR, ERROR_INTERNAL))
         g_error("%s", error->message);
     if (!module)
         return;
