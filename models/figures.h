@@ -121,6 +121,7 @@ typedef struct {
         uint32_t call_count[MODEL_MESA_VERSIONS];
         model_call calls[MODEL_MESA_VERSIONS][MODEL_MAX_CALLS];
         uint32_t extra_count[IR_USES_COUNT];
+        uint32_t fused_dot, unlowered;
     } mesa;
     model_entry entries[OP_COUNT];
 } model_figures;

@@ -368,3 +368,13 @@ uint32_t model_mesa_extra_count(const gpu_model *model, int use)
 {
     return model->figures.mesa.extra_count[use];
 }
+
+bool model_mesa_fused_dot(const gpu_model *model)
+{
+    return model->figures.mesa.fused_dot;
+}
+
+bool model_mesa_unlowered(const gpu_model *model)
+{
+    return model->figures.mesa.unlowered;
+}

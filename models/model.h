@@ -50,3 +50,7 @@ bool model_counts_vectors(const gpu_model *model, SpvExecutionModel stage);
 /* The instructions that the driver has added by then to one use of a function (`use` is the
  * number of an IR_USES_ bit): 1 where sin gets a scaling multiply, 2 where pow is split. */
 uint32_t model_mesa_extra_count(const gpu_model *model, int use);
+/* Whether by then a dot product is fused multiply-adds; whether divide, mod, mix and fma are
+ * still one instruction each. */
+bool model_mesa_fused_dot(const gpu_model *model);
+bool model_mesa_unlowered(const gpu_model *model);

@@ -115,6 +115,8 @@ static const field_spec mesa_fields[] = {
     {.key = "22.3", .kind = FIELD_OTHER},
     {.key = "26.1", .kind = FIELD_OTHER},
     {.key = "extra_count", .kind = FIELD_OTHER},
+    FIGURE(mesa, fused_dot, FLAG),
+    FIGURE(mesa, unlowered, FLAG),
     {0},
 };
 

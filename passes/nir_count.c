@@ -99,6 +99,29 @@ static uint32_t components(const ir_inst *inst, uint32_t results, bool vectors)
     return MAX(ir_type_leaf_count(first), ir_type_width(inst->type));
 }
 
+/* What the row counts, but this driver does not have when it first decides. */
+static int saved_instructions(const ir_inst *inst, uint32_t times, const pass_target *target)
+{
+    switch (inst->op) {
+    case SpvOpFDiv:
+    case SpvOpFMod:
+    case SpvOpFRem:
+    case IR_GLSL(FMix):
+    case IR_GLSL(Fma):
+        return target->unlowered ? (simplified(inst).nir_each - 1) * (int)times : 0;
+    case SpvOpDot:
+    case IR_GLSL(Length):
+    case IR_GLSL(Distance):
+    case IR_GLSL(Normalize):
+    case IR_GLSL(FaceForward):
+    case IR_GLSL(Reflect):
+    case IR_GLSL(Refract):
+        return target->fused_dot ? (int)times - 1 : 0;
+    default:
+        return 0;
+    }
+}
+
 void nir_count_add(nir_tally *tally, const ir_inst *inst, const ir_demand *demand,
                    const pass_target *target)
 {
@@ -119,7 +142,8 @@ void nir_count_add(nir_tally *tally, const ir_inst *inst, const ir_demand *deman
         return;
     }
     uint32_t times = components(inst, results, target->counts_vectors);
-    int count = info.nir_each * (int)times + info.nir_once;
+    int count =
+        info.nir_each * (int)times + info.nir_once - saved_instructions(inst, times, target);
     tally->count += times ? MAX(count, 1) : 0;
     tally->uses |= info.uses;
     for (int use = 0; use < IR_USES_COUNT; use++) {

@@ -20,6 +20,9 @@ typedef struct {
      * functions, by bit. */
     bool counts_vectors;
     uint8_t extra_count[IR_USES_COUNT];
+    /* By then a dot product is a chain of fused multiply-adds; divide, mod, mix and fma are
+     * still one instruction each. */
+    bool fused_dot, unlowered;
     /* The driver's calls of peephole select, as flatten's options; the main one first. */
     const char *const *mesa_calls[PASS_MESA_VERSIONS];
     const flatten_adviser *adviser; /* a model of it to ask, or NULL */

@@ -23,11 +23,11 @@ static const char *three_branches(void)
 
 static void test_every_generation_compiles_every_stage(void **state G_GNUC_UNUSED)
 {
+    const char *chips = "radv:tahiti,radv:polaris10,radv:vega10,radv:navi10,radv:navi21,"
+                        "radv:gfx1100,anv:ivb,anv:hsw,anv:bdw,anv:skl,anv:icl,anv:tgl,anv:dg2";
     g_autoptr(test_run) run = test_wavecost(
-        "compare", "kernels/tiny_if.comp", "kernels/fog.frag", "kernels/wind.vert", "--gpu",
-        "radv:tahiti,radv:polaris10,radv:vega10,radv:navi10,radv:navi21,radv:gfx1100", "--gpu",
-        "anv:ivb,anv:hsw,anv:bdw,anv:skl,anv:icl,anv:tgl,anv:dg2", "--variant", "flatten:limit=all",
-        "--invocations=256", "-j1", "--json", "-");
+        "compare", "kernels/tiny_if.comp", "kernels/fog.frag", "kernels/wind.vert", "--gpu", chips,
+        "--variant", "flatten:limit=all", "--invocations=256", "-j1", "--json", "-");
     g_autoptr(json_t) report = test_json(run, 0);
     const json_t *rows = json_object_get(report, "results"), *row;
     assert_int_equal(json_array_size(rows), 3 * 13 * 2);
@@ -79,6 +79,33 @@ static void test_explain_says_what_survives(void **state G_GNUC_UNUSED)
     g_autoptr(test_run) table = test_wavecost("explain", three_branches(), "--gpu", "anv:skl");
     test_contains(table->out, "removed");
     test_contains(table->out, "survives");
+}
+
+static void test_rule_counts_as_the_drivers_do(void **state G_GNUC_UNUSED)
+{
+    /* The first side is 11 instructions, or 7 with fused dots; the second is 8 until it is lowered.
+     */
+    const char *shader =
+        test_file("counts.frag",
+                  "#version 450\n"
+                  "layout(location = 0) in vec4 a; layout(location = 1) in vec4 b;\n"
+                  "layout(location = 0) out vec4 y;\n"
+                  "void main() { vec4 v = a, w = b;\n"
+                  "if (w.w > 0.5) v.x = dot(v.xyz, w.xyz) * dot(v.yzw, w.zxy);\n"
+                  "if (w.z > 0.5) v = mix(v, w, v.wzyx) / w;\n"
+                  "y = v; }\n",
+                  -1);
+    g_autoptr(test_run) run =
+        test_wavecost("explain", shader, "--gpu", "radv:vega10,anv:skl,anv:tgl", "--json", "-");
+    g_autoptr(json_t) report = test_json(run, 0);
+    size_t i, survivors = 0;
+    const json_t *row;
+    json_array_foreach(json_object_get(report, "branches"), i, row) {
+        assert_true(
+            json_equal(json_object_get(row, "survived"), json_object_get(row, "rule_keeps")));
+        survivors += json_is_true(json_object_get(row, "survived"));
+    }
+    assert_int_equal(survivors, 1);
 }
 
 static void check_model(const char *model, const char *compiler)
@@ -226,6 +253,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(test_every_generation_compiles_every_stage),
         cmocka_unit_test(test_unpinned_driver_agrees_with_mesa_variant),
         cmocka_unit_test(test_explain_says_what_survives),
+        cmocka_unit_test(test_rule_counts_as_the_drivers_do),
         cmocka_unit_test(test_models_agree_with_compilers),
         cmocka_unit_test(test_validate_can_fail),
         cmocka_unit_test(test_wave_sizes_and_dumps),

@@ -18,6 +18,8 @@ meter_gpu *meter_gpu_new(const meter_kind *kind, const char *name, gpu_model *mo
                                  "unit", kind->unit);
     for (int use = 0; model && use < IR_USES_COUNT; use++)
         gpu->target.extra_count[use] = (uint8_t)model_mesa_extra_count(model, use);
+    gpu->target.fused_dot = model && model_mesa_fused_dot(model);
+    gpu->target.unlowered = model && model_mesa_unlowered(model);
     for (int version = 0; model && version < PASS_MESA_VERSIONS; version++)
         gpu->target.mesa_calls[version] = model_mesa_calls(model, pass_mesa_versions[version]);
     return gpu;

@@ -24,7 +24,9 @@ static bool same_driver(const meter_gpu *a, const meter_gpu *b)
 {
     static const SpvExecutionModel stages[] = {SpvExecutionModelVertex, SpvExecutionModelFragment,
                                                SpvExecutionModelGLCompute};
-    bool same = !memcmp(a->target.extra_count, b->target.extra_count, sizeof a->target.extra_count);
+    bool same =
+        !memcmp(a->target.extra_count, b->target.extra_count, sizeof a->target.extra_count) &&
+        a->target.fused_dot == b->target.fused_dot && a->target.unlowered == b->target.unlowered;
     for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
         same &= meter_gpu_target(a, stages[i]).counts_vectors ==
                 meter_gpu_target(b, stages[i]).counts_vectors;
