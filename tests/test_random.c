@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #define USUAL_COUNT 200
-#define SHARE_ON_DEVICE 50 /* one shader in so many */
+#define USUAL_DEVICE_COUNT 4
 #define LISTS_PER_SHADER 2
 #define MAX_LIST_LENGTH 6
 
@@ -194,10 +194,10 @@ static bool try_on_device(uint32_t seed, const char *data)
 
 static void a_sample_keeps_the_outputs_on_lavapipe(G_GNUC_UNUSED void **unused)
 {
-    test_use_vulkan_driver("lvp");
+    if (!g_getenv("RANDOM_DEVICE_COUNT") || !g_getenv("VK_ICD_FILENAMES"))
+        test_use_vulkan_driver("lvp");
     const char *data = random_workload(true);
-    uint32_t count = setting("RANDOM_COUNT", USUAL_COUNT) / SHARE_ON_DEVICE, judged = 0;
-    count = setting("RANDOM_DEVICE_COUNT", count);
+    uint32_t count = setting("RANDOM_DEVICE_COUNT", USUAL_DEVICE_COUNT), judged = 0;
     for (uint32_t i = 0; i < count; i++)
         judged += try_on_device(setting("RANDOM_SEED", 0) + i, data);
     print_error("%u of %u judged equal on lavapipe\n", judged, count);
