@@ -249,7 +249,7 @@ fuzzer:
 	@$(MAKE) SANITIZE=1 BUILD=build/fuzz CC=clang CXX=clang++ CFLAGS=-fsanitize=fuzzer-no-link build/fuzz/fuzzer
 
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/libwavecost.a
-	@$(CC) $(SANITIZERS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
+	@$(CXX) $(SANITIZERS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
 
 compiler-accuracy: wavecost
 	@scripts/compiler-accuracy.sh '$(CORPUS)' $(HALF)
