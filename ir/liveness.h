@@ -25,6 +25,9 @@ void ir_liveness_use(ir_liveness *liveness, uint32_t value, uint32_t position);
 uint32_t ir_liveness_end(const ir_liveness *liveness, uint32_t value);
 /* Fills `pressure` with the summed `sizes` of the values live after each position. */
 void ir_liveness_pressure(const ir_liveness *liveness, const uint8_t *sizes, uint32_t *pressure);
+/* The same where a write leaves the other lanes' parts of a register alone: the first side of an if
+ * may then reuse what only the second still needs. Record every use first. */
+void ir_liveness_lane_pressure(ir_liveness *liveness, const uint8_t *sizes, uint32_t *pressure);
 
 /* Whether `value` is still needed after `inst`, an instruction with a result or a terminator.
  * False for a global. Only for a result of ir_liveness_of_instructions. */

@@ -1,6 +1,6 @@
-// Two ways of updating a chain of four joint matrices, on a noisy condition. Both forms hold 64
-// inputs and 64 results, so flattening adds few registers, though any that spill are dear. It also
-// adds 64 selects, and on most GPUs those are why it loses.
+// Two ways of updating a chain of four joint matrices, on a noisy condition. Behind the branch each
+// lane needs room for one way's results; flattened, it holds both, and 64 selects join them. Where
+// registers are allocated lane by lane that nearly doubles them, and flattening loses.
 #version 450
 
 layout(local_size_x = 64) in;

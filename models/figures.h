@@ -110,7 +110,7 @@ typedef struct {
     } alu;
     struct {
         uint32_t limit, reserved, file, step, power_of_two, lanes;
-        uint32_t packs_halves, holds_booleans, holds_uniforms;
+        uint32_t packs_halves, holds_booleans, holds_uniforms, per_lane;
         float values;
     } registers;
     struct {

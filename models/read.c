@@ -97,6 +97,7 @@ static const field_spec register_fields[] = {
     FIGURE(registers, power_of_two, FLAG),
     FIGURE(registers, packs_halves, FLAG),
     FIGURE(registers, holds_booleans, FLAG),
+    FIGURE(registers, per_lane, FLAG),
     FIGURE(registers, holds_uniforms, FLAG),
     {0},
 };

@@ -80,7 +80,10 @@ float *registers_allocate(cost_program *program, const bool *shared)
     g_autofree uint32_t *pressure = g_new(uint32_t, shader->count);
     for (uint32_t i = 0; i < shader->count; i++)
         sizes[i] = shared[i] ? 0 : halves_of(figures, &shader->nodes[i]);
-    ir_liveness_pressure(shader->liveness, sizes, pressure);
+    if (figures->registers.per_lane)
+        ir_liveness_lane_pressure(shader->liveness, sizes, pressure);
+    else
+        ir_liveness_pressure(shader->liveness, sizes, pressure);
     uint32_t peak = 0, arrays = 2 * shader->array_values;
     for (uint32_t i = 0; i < shader->count; i++)
         peak = MAX(peak, pressure[i]);

@@ -21,6 +21,23 @@ static const char *three_branches(void)
                      -1);
 }
 
+static void test_a_kept_branch_saves_registers_as_in_the_compiler(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(test_run) run =
+        test_wavecost("compare", "kernels/register_pressure.comp", "--gpu", "rdna2,radv:navi21",
+                      "--variant", "flatten:limit=all", "--invocations=256", "--json", "-");
+    g_autoptr(json_t) report = test_json(run, 0);
+    for (int flat = 0; flat < 2; flat++) {
+        const char *variant = flat ? "flatten:limit=all" : "none";
+        double model = test_number(
+            test_row(report, "results", "gpu", "rdna2", "variant", variant, NULL), "registers");
+        double real =
+            test_number(test_row(report, "results", "gpu", "radv:navi21", "variant", variant, NULL),
+                        "registers");
+        assert_in_range(100 * model / real, 80, 120);
+    }
+}
+
 static void test_every_generation_compiles_every_stage(void **state G_GNUC_UNUSED)
 {
     const char *chips = "radv:tahiti,radv:polaris10,radv:vega10,radv:navi10,radv:navi21,"
@@ -250,6 +267,7 @@ int main(int argc, char **argv)
         _exit(0);
     }
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_kept_branch_saves_registers_as_in_the_compiler),
         cmocka_unit_test(test_every_generation_compiles_every_stage),
         cmocka_unit_test(test_unpinned_driver_agrees_with_mesa_variant),
         cmocka_unit_test(test_explain_says_what_survives),

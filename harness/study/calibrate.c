@@ -113,19 +113,33 @@ static json_t *describe_cycle(const calibrate_fit *fit)
         json_member_number(anchor, "issue"), latency);
 }
 
-static json_t *describe_run(const calibrate_plan *plan, const json_t *start,
+/* Figures are fitted to undisturbed times, but what a meter reports is a median. */
+static double usual_ratio(const GPtrArray *probes)
+{
+    g_autofree double *ratios = g_new(double, probes->len);
+    size_t count = 0;
+    for (guint i = 0; i < probes->len; i++) {
+        const calibrate_probe *probe = probes->pdata[i];
+        ratios[count] = probe->usual_ratio;
+        count += !probe->failure && !probe->alone;
+    }
+    return validate_quantile(ratios, count, 0.5);
+}
+
+static json_t *describe_run(const calibrate_plan *plan, const json_t *start, double usual,
                             const calibrate_fit *fit)
 {
     double load = NAN;
     getloadavg(&load, 1);
     const char *extends = json_member_text(start, "extends");
     const char *generic = is_cpu(plan->device) ? "a generic CPU" : "a generic GPU";
-    return json_pack("{s:O, s:s, s:o, s:o, s:o, s:o, s:i, s:o}", "device",
+    return json_pack("{s:O, s:s, s:o, s:o, s:o, s:o, s:o, s:i, s:o}", "device",
                      plan->device->description, "start", *extends ? extends : generic, "cycle",
-                     describe_cycle(fit), "ns_per_cycle", json_rounded(fit->device_cycle, 9),
-                     "ns_per_simd_cycle", json_rounded(fit->simd_cycle, 5), "simds",
-                     json_rounded(fit->simd_cycle / fit->device_cycle, 2), "passes", plan->passes,
-                     "load_average", json_rounded(load, 2));
+                     describe_cycle(fit), "ns_per_cycle",
+                     json_rounded(fit->device_cycle * usual, 9), "usual_ratio",
+                     json_rounded(usual, 3), "ns_per_simd_cycle", json_rounded(fit->simd_cycle, 5),
+                     "simds", json_rounded(fit->simd_cycle / fit->device_cycle, 2), "passes",
+                     plan->passes, "load_average", json_rounded(load, 2));
 }
 
 static double median_noise_pct(const GPtrArray *probes)
@@ -172,7 +186,7 @@ json_t *calibrate_run(const calibrate_plan *plan, GError **error)
     g_autoptr(gpu_model) model = file ? model_from_object(file, "fit", error) : NULL;
     if (!model)
         return NULL;
-    json_t *record = describe_run(plan, start, fit);
+    json_t *record = describe_run(plan, start, usual_ratio(probes), fit);
     add_residuals(record, probes, model, fit, wave_size);
     json_object_set_new(file, "calibration", record);
     return g_steal_pointer(&file);

@@ -12,11 +12,17 @@
 #define QUANTILE_OF_SAMPLES 0.1
 #define QUANTILE_OF_PASSES 0.25
 
+/* What a pass yields for a probe: each kernel's undisturbed time, then the longer one's median. */
+enum {
+    USUAL_TIME = 2,
+    TIMES
+};
+
 typedef struct {
     GPtrArray *probes;
     const calibrate_plan *plan;
     unsigned pass;
-    double *times; /* by probe, then kernel, then pass */
+    double *times; /* by probe, then those, then pass */
 } measurement;
 
 static bool time_probe(meter_gpu *gpu, const calibrate_probe *probe, json_t *times, GError **error)
@@ -41,10 +47,12 @@ static bool time_probe(meter_gpu *gpu, const calibrate_probe *probe, json_t *tim
     }
     if (!shorter)
         json_array_insert_new(times, 0, json_real(0));
+    json_array_append_new(
+        times, json_real(scale * validate_quantile(timing->samples[0], timing->rounds, 0.5)));
     return true;
 }
 
-/* The answer is a list of the two kernels' times, or "!" and why there is none. */
+/* The answer is a list of the times, or "!" and why there is none. */
 static void work(size_t index, GString *answer, void *data)
 {
     const measurement *state = data;
@@ -61,7 +69,7 @@ static void work(size_t index, GString *answer, void *data)
 
 static double *times_of(const measurement *state, size_t probe, size_t kernel)
 {
-    return &state->times[(2 * probe + kernel) * state->plan->passes];
+    return &state->times[(TIMES * probe + kernel) * state->plan->passes];
 }
 
 static void collect(size_t index, const char *answer, const char *failure, void *data)
@@ -90,12 +98,14 @@ static void summarise(const measurement *state, size_t index)
         doubt[i] = taken[i] - times[0];
     }
     probe->measured = taken[1] - taken[0];
+    probe->usual_ratio =
+        validate_quantile(times_of(state, index, USUAL_TIME), state->plan->passes, 0.5) / taken[1];
     probe->noise = state->plan->passes > 1 ? hypot(doubt[0], doubt[1]) : NAN;
 }
 
 bool calibrate_measure(GPtrArray *probes, const calibrate_plan *plan, GError **error)
 {
-    g_autofree double *times = g_new0(double, 2 * probes->len * plan->passes);
+    g_autofree double *times = g_new0(double, TIMES * probes->len * plan->passes);
     measurement state = {probes, plan, 0, times};
     pool_jobs jobs = {probes->len, work, collect, &state};
     pool_options one_worker = {.workers = 1, .seconds = plan->pool.seconds};

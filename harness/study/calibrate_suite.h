@@ -32,6 +32,7 @@ typedef struct {
     /* The difference in nanoseconds: for the wave if it is alone, or else for 64 invocations. */
     double measured, noise; /* the latter is NAN if unknown */
     char *failure;          /* if there is no measurement */
+    double usual_ratio;     /* the longer kernel's median time over its undisturbed one */
 } calibrate_probe;
 
 /* The probes of the benchmarks among `only` (see builtin_is_wanted), not yet measured, in a list
