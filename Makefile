@@ -1,21 +1,8 @@
 # make           build ./wavecost
 # make run       install what is missing, build, and compare the kernels on every GPU model
 # make test      install what is missing, and run the tests, plain and under ASan and UBSan
-# make corpus CORPUS=DIR [ONLY='*.spv']   check that a folder of real shaders goes through
-# make bench-timing [RUNS=200]   how often a device's verdicts are wrong
-# make fuzz [COUNT=50000] [SEED=0]   run random passes on random shaders
-# make bench-passes   how the time of each pass grows with the shader
-# make policy-gains [CORPUS=DIR], policy-times MODEL=FILE, policy-scaling   docs/policies.md's tables
-# make tuning CORPUS=DIR      tune every GPU model on a folder, and print the table of docs/tuning.md
-# make agreement CORPUS=DIR   how often the mesa variant and RADV agree that a branch survives
-# make install   into PREFIX (/usr/local), under DESTDIR; make deb builds a Debian package
-# make dist      build a bundle that runs on another machine with nothing to install
-# make campaign [GPU=vulkan:N]   measure that device, and regenerate its folder in results/
-# make baseline  record results/baseline.json; make gate fails if the kernels cost more than it says
-# make picture   redraw docs/report.png
-# make reports   check the schemas, shards under GNU parallel, and the pages in Chromium
-# make compiler-accuracy CORPUS=DIR [HALF=fitting]   the models against RADV and ANV, as a table
 # make lint      clang-format and clang-tidy; make format applies the former
+# Installing and packaging are in scripts/package.mk; benchmarks and figures in scripts/measure.mk.
 #
 # WERROR=1 makes warnings errors. SANITIZE=1 builds into build/sanitize.
 # SHADER_PREFIX=DIR takes glslang and SPIRV-Tools from there.
@@ -68,9 +55,7 @@ LIBRARY_OBJECTS += $(BUILD)/kernel_files.o
 KERNEL_FILES := $(sort $(wildcard kernels/micro/* kernels/held-out/*))
 MODEL_FILES := $(sort $(wildcard models/*.json models/gpus/*.json))
 
-.PHONY: compiler-accuracy fuzzer fuzz-inputs
-.PHONY: all install deb run corpus test check lint tidy format clean
-.PHONY: dist campaign
+.PHONY: all run test check lint tidy format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -148,112 +133,6 @@ test:
 check: $(TEST_PROGRAMS) $(if $(CLI_SOURCES),$(BUILD)/wavecost)
 	@WAVECOST=$(abspath $(BUILD)/wavecost) scripts/run-tests.sh $(TEST_PROGRAMS)
 
-.PHONY: fuzz bench-passes
-fuzz: $(BUILD)/tests/test_random $(BUILD)/wavecost
-	@WAVECOST=$(abspath $(BUILD)/wavecost) RANDOM_COUNT=$(or $(COUNT),50000) RANDOM_SEED=$(or $(SEED),0) $<
-
-$(BUILD)/tests/bench_%: $(BUILD)/tests/bench_%.o $(BUILD)/libtests.a $(BUILD)/libwavecost.a
-	@$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
-
-bench-passes: $(BUILD)/tests/bench_passes
-	@$<
-
-corpus: wavecost
-	@scripts/check-corpus.sh '$(CORPUS)' '$(ONLY)'
-
-.PHONY: bench-timing
-bench-timing: wavecost
-	@scripts/bench-timing.sh $(RUNS)
-.PHONY: tuning agreement
-agreement: wavecost
-	@scripts/check-agreement.sh '$(CORPUS)' -j$(JOBS)
-
-tuning: wavecost
-	@scripts/tuning-table.sh '$(CORPUS)' -j$(JOBS)
-
-PREFIX ?= /usr/local
-ROOT = $(DESTDIR)$(PREFIX)
-
-$(BUILD)/wavecost.1: $(BUILD)/wavecost scripts/man-page.sh
-	scripts/man-page.sh $< >$@
-
-install: $(BUILD)/wavecost $(BUILD)/wavecost.1
-	install -D $(BUILD)/wavecost "$(ROOT)/bin/wavecost"
-	install -D -m 644 $(BUILD)/wavecost.1 "$(ROOT)/share/man/man1/wavecost.1"
-	install -d "$(ROOT)/share/doc/wavecost" "$(ROOT)/share/wavecost"
-	cp -R README.md LICENSE docs "$(ROOT)/share/doc/wavecost"
-	cp -R kernels $(wildcard schemas) "$(ROOT)/share/wavecost"
-
-# A driver shares the process, and may need later versions of these libraries than ours. So they are
-# linked in and hidden. The others are carried in lib/; an RPATH reaches what those need in turn.
-BUNDLE_LIBS := $(patsubst -ldrm,-l:libdrm.a,$(patsubst -lpng16,-l:libpng16.a -l:libz.a, \
-	$(patsubst -lstdc++,-l:libstdc++.a,$(filter-out -lz,$(LIBS)))))
-
-$(BUILD)/wavecost-bundled: $(call objects,$(CLI_SOURCES)) $(BUILD)/libwavecost.a
-	@echo "LINK  $@"
-	@$(CC) $(LDFLAGS) -static-libgcc -Wl,--as-needed,--gc-sections,--exclude-libs,ALL \
-		-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/lib' -o $@ $^ $(BUNDLE_LIBS)
-
-dist: $(BUILD)/wavecost-bundled
-	@scripts/bundle.sh $< build/wavecost-linux-$$(uname -m).tar.gz
-
-# LP_NUM_THREADS matters only to lavapipe, whose timings are steadiest on one thread.
-GPU ?= vulkan
-campaign: wavecost
-	LP_NUM_THREADS=$${LP_NUM_THREADS:-1} ./wavecost campaign --gpu $(GPU)
-
-deb:
-	@scripts/debian-package.sh build
-
-BASELINE_RUN = $(BUILD)/wavecost compare $(sort $(wildcard kernels/*.comp kernels/*.frag kernels/*.vert)) \
-	--gpu gen9,rdna2,valhall
-
-.PHONY: baseline gate reports picture
-baseline: $(BUILD)/wavecost
-	@mkdir -p results
-	@$(BASELINE_RUN) --json results/baseline.json
-
-gate: $(BUILD)/wavecost
-	@$(BASELINE_RUN) --json $(BUILD)/gate.json >/dev/null
-	$< gate results/baseline.json $(BUILD)/gate.json \
-		|| { echo "If this is intended, run 'make baseline' and commit the file."; exit 1; }
-
-reports: $(BUILD)/wavecost
-	@scripts/install-packages.sh reports
-	@scripts/check-reports.sh $< $(BUILD)/reports
-
-picture: $(BUILD)/wavecost
-	$< explain kernels/glass.frag --gpu gen9,rdna2,ampere,valhall --invocations 65536 \
-		--html $(BUILD)/picture.html >/dev/null
-	scripts/chromium.sh --window-size=1290,890 --disable-lcd-text --screenshot=docs/report.png \
-		$(BUILD)/picture.html
-.PHONY: policy-gains policy-times policy-scaling
-policy-gains: wavecost
-	@scripts/policy-figures.sh gains "$(CORPUS)"
-
-policy-times: wavecost
-	@scripts/policy-figures.sh device "$(MODEL)" "$(GPU)"
-
-policy-scaling: wavecost
-	@scripts/policy-figures.sh scaling
-
-FUZZ_TARGETS := workload model results variant shader_test module
-FUZZ_SECONDS ?= 600
-
-fuzz-inputs: $(FUZZ_TARGETS:%=fuzz-%)
-
-$(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzer wavecost
-	@scripts/fuzz.sh build/fuzz/fuzzer $(FUZZ_SECONDS) $*
-
-fuzzer:
-	@$(MAKE) SANITIZE=1 BUILD=build/fuzz CC=clang CXX=clang++ CFLAGS=-fsanitize=fuzzer-no-link build/fuzz/fuzzer
-
-$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/libwavecost.a
-	@$(CXX) $(SANITIZERS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
-
-compiler-accuracy: wavecost
-	@scripts/compiler-accuracy.sh '$(CORPUS)' $(HALF)
-
 lint:
 	clang-format --dry-run --Werror $(CODE)
 	scripts/check-layers.sh
@@ -274,4 +153,5 @@ format:
 clean:
 	rm -rf build wavecost
 
+include scripts/measure.mk scripts/package.mk
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

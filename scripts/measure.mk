@@ -1,0 +1,90 @@
+# make corpus CORPUS=DIR [ONLY='*.spv']   check that a folder of real shaders goes through
+# make bench-timing [RUNS=200]   how often a device's verdicts are wrong
+# make fuzz [COUNT=50000] [SEED=0]   run random passes on random shaders
+# make bench-passes   how the time of each pass grows with the shader
+# make policy-gains [CORPUS=DIR], policy-times MODEL=FILE, policy-scaling   docs/policies.md's tables
+# make tuning CORPUS=DIR      tune every GPU model on a folder, and print the table of docs/tuning.md
+# make agreement CORPUS=DIR   how often the mesa variant and RADV agree that a branch survives
+# make campaign [GPU=vulkan:N]   measure that device, and regenerate its folder in results/
+# make baseline  record results/baseline.json; make gate fails if the kernels cost more than it says
+# make picture   redraw docs/report.png
+# make reports   check the schemas, shards under GNU parallel, and the pages in Chromium
+# make compiler-accuracy CORPUS=DIR [HALF=fitting]   the models against RADV and ANV, as a table
+# make fuzz-inputs [FUZZ_SECONDS=600]   libFuzzer on each parser and on valid modules; needs clang
+
+.PHONY: fuzz bench-passes corpus bench-timing agreement tuning campaign baseline gate
+.PHONY: reports picture policy-gains policy-times policy-scaling fuzz-inputs fuzzer compiler-accuracy
+
+fuzz: $(BUILD)/tests/test_random $(BUILD)/wavecost
+	@WAVECOST=$(abspath $(BUILD)/wavecost) RANDOM_COUNT=$(or $(COUNT),50000) RANDOM_SEED=$(or $(SEED),0) $<
+
+$(BUILD)/tests/bench_%: $(BUILD)/tests/bench_%.o $(BUILD)/libtests.a $(BUILD)/libwavecost.a
+	@$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+bench-passes: $(BUILD)/tests/bench_passes
+	@$<
+
+corpus: wavecost
+	@scripts/check-corpus.sh '$(CORPUS)' '$(ONLY)'
+
+bench-timing: wavecost
+	@scripts/bench-timing.sh $(RUNS)
+
+agreement: wavecost
+	@scripts/check-agreement.sh '$(CORPUS)' -j$(JOBS)
+
+tuning: wavecost
+	@scripts/tuning-table.sh '$(CORPUS)' -j$(JOBS)
+
+# LP_NUM_THREADS matters only to lavapipe, whose timings are steadiest on one thread.
+GPU ?= vulkan
+campaign: wavecost
+	LP_NUM_THREADS=$${LP_NUM_THREADS:-1} ./wavecost campaign --gpu $(GPU)
+
+BASELINE_RUN = $(BUILD)/wavecost compare $(sort $(wildcard kernels/*.comp kernels/*.frag kernels/*.vert)) \
+	--gpu gen9,rdna2,valhall
+
+baseline: $(BUILD)/wavecost
+	@mkdir -p results
+	@$(BASELINE_RUN) --json results/baseline.json
+
+gate: $(BUILD)/wavecost
+	@$(BASELINE_RUN) --json $(BUILD)/gate.json >/dev/null
+	$< gate results/baseline.json $(BUILD)/gate.json \
+		|| { echo "If this is intended, run 'make baseline' and commit the file."; exit 1; }
+
+reports: $(BUILD)/wavecost
+	@scripts/install-packages.sh reports
+	@scripts/check-reports.sh $< $(BUILD)/reports
+
+picture: $(BUILD)/wavecost
+	$< explain kernels/glass.frag --gpu gen9,rdna2,ampere,valhall --invocations 65536 \
+		--html $(BUILD)/picture.html >/dev/null
+	scripts/chromium.sh --window-size=1290,890 --disable-lcd-text --screenshot=docs/report.png \
+		$(BUILD)/picture.html
+
+policy-gains: wavecost
+	@scripts/policy-figures.sh gains "$(CORPUS)"
+
+policy-times: wavecost
+	@scripts/policy-figures.sh device "$(MODEL)" "$(GPU)"
+
+policy-scaling: wavecost
+	@scripts/policy-figures.sh scaling
+
+FUZZ_TARGETS := workload model results variant shader_test module
+FUZZ_SECONDS ?= 600
+
+fuzz-inputs: $(FUZZ_TARGETS:%=fuzz-%)
+
+$(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzer wavecost
+	@scripts/fuzz.sh build/fuzz/fuzzer $(FUZZ_SECONDS) $*
+
+fuzzer:
+	@$(MAKE) SANITIZE=1 BUILD=build/fuzz CC=clang CXX=clang++ CFLAGS=-fsanitize=fuzzer-no-link build/fuzz/fuzzer
+
+$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/libwavecost.a
+	@$(CXX) $(SANITIZERS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
+
+compiler-accuracy: wavecost
+	@scripts/compiler-accuracy.sh '$(CORPUS)' $(HALF)
