@@ -17,10 +17,9 @@ percent='def percent: if . == null then "-" else (. * 100 | round) as $r | ($r |
 
 # Status 2 means only that some file of a corpus is broken.
 compare() {
-    local output=$scratch/$1.json status=0
-    "$wavecost" compare "${@:2}" "${policies[@]}" --timeout 3600 --json "$output" >/dev/null || status=$?
-    [ "$status" != 1 ] || { echo "a variant changed the outputs" >&2; exit 1; }
-    [ -s "$output" ]
+    local output=$scratch/$1.json
+    "$wavecost" compare "${@:2}" "${policies[@]}" --timeout 3600 --json "$output" >/dev/null || [ -s "$output" ]
+    jq -e 'all(.summary[]; .differ == 0)' "$output" >/dev/null || { echo "a variant changed the outputs" >&2; exit 1; }
 }
 
 gains() {

@@ -188,6 +188,18 @@ static void what_was_not_checked_says_so(G_GNUC_UNUSED void **state)
                   "undefined behaviour");
 }
 
+static void undefined_derivatives_are_no_changed_output(G_GNUC_UNUSED void **state)
+{
+    const char *path = fragment_shader("slope.frag", "if ((id & 1) == 0) x = dFdx(x);");
+    g_autoptr(test_run) run = test_wavecost("compare", path, "--gpu", "gen9", "--base", "flatten",
+                                            "--variant", "none", "--json", "-");
+    g_autoptr(json_t) report = test_json(run, 0);
+    test_contains(
+        test_text(test_row(report, "results", "variant", "none", "outputs", "unchecked", NULL),
+                  "outputs_reason"),
+        "derivatives");
+}
+
 static void opt_writes_what_spirv_val_accepts(G_GNUC_UNUSED void **state)
 {
     const char *path = test_file("special.comp",
@@ -238,6 +250,7 @@ int main(void)
         cmocka_unit_test(mistakes_get_one_line),
         cmocka_unit_test(other_shaders_keep_their_rows),
         cmocka_unit_test(what_was_not_checked_says_so),
+        cmocka_unit_test(undefined_derivatives_are_no_changed_output),
         cmocka_unit_test(opt_writes_what_spirv_val_accepts),
         cmocka_unit_test(run_dumps_the_outputs),
         cmocka_unit_test(names_stay_text),

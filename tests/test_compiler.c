@@ -38,6 +38,30 @@ static void test_a_kept_branch_saves_registers_as_in_the_compiler(void **state G
     }
 }
 
+static void test_counts_cannot_choose_between_branches(void **state G_GNUC_UNUSED)
+{
+    const char *path =
+        test_file("two.frag",
+                  "#version 450\nlayout(location = 0) in vec4 a; layout(location = 0) out vec4 y;\n"
+                  "void main() { y = a; if (a.x > 0.9) y = sin(y); if (a.y > 0.5) y.x *= 3.0; }",
+                  -1);
+    g_autoptr(test_run) run =
+        test_wavecost("compare", path, "--gpu", "radv:vega10", "--base", "flatten:at=2",
+                      "--variant", "flatten:at=1", "--json", "-");
+    g_autoptr(json_t) report = test_json(run, 0);
+    assert_string_equal(
+        test_text(test_row(report, "results", "variant", "flatten:at=1", NULL), "verdict"),
+        "inconclusive");
+
+    const char *old = test_file("old.json", run->out, -1);
+    json_object_set_new(json_array_get(json_object_get(report, "gpus"), 0), "driver_version",
+                        json_string("another"));
+    g_autofree char *text = json_line(report);
+    g_autoptr(test_run) gate = test_wavecost("gate", old, test_file("new.json", text, -1));
+    assert_int_equal(gate->status, 0);
+    test_contains(gate->out, "the compiler changed");
+}
+
 static void test_every_generation_compiles_every_stage(void **state G_GNUC_UNUSED)
 {
     const char *chips = "radv:tahiti,radv:polaris10,radv:vega10,radv:navi10,radv:navi21,"
@@ -268,6 +292,7 @@ int main(int argc, char **argv)
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_kept_branch_saves_registers_as_in_the_compiler),
+        cmocka_unit_test(test_counts_cannot_choose_between_branches),
         cmocka_unit_test(test_every_generation_compiles_every_stage),
         cmocka_unit_test(test_unpinned_driver_agrees_with_mesa_variant),
         cmocka_unit_test(test_explain_says_what_survives),

@@ -93,6 +93,14 @@ static bool agree_without_derivatives(const meter_shader *shader, const meter_mo
            workload_outputs_compare(before->outputs, after->outputs, tolerance).equal;
 }
 
+/* A base other than "none" may have moved the shader's own such derivatives out of their branch. */
+static bool has_partial_quads(const meter_shader *shader, const sim_result *base)
+{
+    const sim_result *original =
+        meter_simulate(shader, shader->original, SIM_OPTIONS_DEFAULT.subgroup_size, NULL);
+    return base->partial_quads || (original && original->partial_quads);
+}
+
 static meter_check judge(const meter_shader *shader, const meter_module *base,
                          const sim_result *before, const meter_module *variant,
                          const sim_result *after, double tolerance)
@@ -110,11 +118,11 @@ static meter_check judge(const meter_shader *shader, const meter_module *base,
         return conclude(METER_OUTPUTS_UNCHECKED, incomparable, "");
     workload_difference difference =
         workload_outputs_compare(before->outputs, after->outputs, tolerance);
-    if (!difference.equal && before->partial_quads &&
+    if (!difference.equal && has_partial_quads(shader, before) &&
         agree_without_derivatives(shader, base, variant, tolerance))
         return conclude(
             METER_OUTPUTS_UNCHECKED,
-            "the base takes derivatives in divergent control flow, which is undefined: ",
+            "the shader takes derivatives in divergent control flow, which is undefined: ",
             "the outputs differ through those alone");
     if (difference.equal && changes_went_unseen(base, variant, after->profile))
         return conclude(METER_OUTPUTS_UNCHECKED, "no changed block ran", "");

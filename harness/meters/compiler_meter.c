@@ -227,7 +227,10 @@ static void measure(meter_gpu *gpu, meter_shader *shader, meter_reading *reading
             continue;
         reading->cost = json_number_value(json_object_get(reading->details, "instructions"));
         /* A static count knows neither how often a side runs, nor what a narrower wave costs. */
-        reading->inconclusive = differs_in(reading, readings, "control_flow") ||
+        bool may_have_crossed_a_branch = json_member_number(reading->details, "kept_ifs") > 0 &&
+                                         differs_in(reading, readings, "instructions");
+        reading->inconclusive = may_have_crossed_a_branch ||
+                                differs_in(reading, readings, "control_flow") ||
                                 differs_in(reading, readings, "wave_size");
         reading->check =
             meter_check_outputs(shader, readings[0].module, reading->module,

@@ -12,7 +12,8 @@ enum {
 };
 
 typedef struct {
-    unsigned shaders, ok, unsupported, errors, synthetic, branching, differ, unchecked, too_small;
+    unsigned shaders, ok, priced, unsupported, errors, synthetic, branching, differ, unchecked,
+        too_small;
     double coverage; /* summed over those that branch */
 } census;
 
@@ -36,6 +37,7 @@ static guint count_shader(const results *found, guint first, census *totals)
     totals->errors += error;
     totals->unsupported += !ok && !error;
     totals->ok += ok && !error;
+    totals->priced += ok != NULL;
     totals->differ += differs;
     totals->unchecked += unchecked;
     totals->too_small += too_small;
@@ -213,7 +215,7 @@ static void add_notes(page *report, const results *found, const census *totals)
         page_line(report,
                   "Data: wholly or partly synthetic for %u of %u; it reached %.0f%% of the blocks "
                   "of the %u that branch.",
-                  totals->synthetic, totals->ok, 100 * totals->coverage / totals->branching,
+                  totals->synthetic, totals->priced, 100 * totals->coverage / totals->branching,
                   totals->branching);
     bool headroom = false;
     for (guint i = 0; i < found->rows->len; i++)
@@ -240,7 +242,7 @@ void compare_page_add(page *report, const results *found)
                  "less is better",
                  totals.shaders, totals.shaders == 1 ? "" : "s", totals.ok, totals.unsupported,
                  totals.errors, json_string_value(json_object_get(found->settings, "base")));
-    if (totals.ok || totals.errors < totals.shaders)
+    if (totals.priced || totals.errors < totals.shaders)
         add_gpu_table(report, found);
     add_extremes(report, found, totals.shaders > 1);
     add_notes(report, found, &totals);

@@ -109,7 +109,7 @@ static void add_branch(page *report, const json_t *explained, size_t first, size
     }
     page_table(report, "llrrlrrrllll");
     page_cells(report, "gpu", "model", "wave", "divergent", "bound", "keep", "flatten", "change",
-               "flatten wins", "advice", "Mesa", "hint to write", NULL);
+               "flatten wins", "advice", "Mesa 26.1", "hint to write", NULL);
     for (size_t i = first; i < end; i++) {
         const json_t *row = json_array_get(rows, i);
         add_costs(report, row, checked_of(explained, text(row, "gpu")));

@@ -279,7 +279,7 @@ static bool check_member(const json_t *a, const json_t *b, const char *key, cons
                        other);
 }
 
-static bool check_gpu(const json_t *a, const json_t *b, GError **error)
+static bool check_gpu(const json_t *a, const json_t *b, const char *const *ignored, GError **error)
 {
     /* These say how far to trust the figures, and do not change them. */
     static const char *const remarks[] = {"checked", "basis", "tolerance", NULL};
@@ -290,7 +290,8 @@ static bool check_gpu(const json_t *a, const json_t *b, GError **error)
     const char *key;
     json_t *value;
     json_object_foreach((json_t *)a, key, value) {
-        if (json_object_get(b, key) && !g_strv_contains(remarks, key) &&
+        bool waived = json_member_is(a, "meter", "compiler") && g_strv_contains(ignored, key);
+        if (json_object_get(b, key) && !waived && !g_strv_contains(remarks, key) &&
             !check_member(a, b, key, what, error))
             return false;
     }
@@ -311,7 +312,8 @@ bool stored_check_comparable(const results *a, const results *b, const char *con
     }
     size_t i;
     json_array_foreach(a->gpus, i, value) {
-        if (!check_gpu(value, stored_find_gpu(b->gpus, json_member_text(value, "gpu")), error))
+        if (!check_gpu(value, stored_find_gpu(b->gpus, json_member_text(value, "gpu")), ignored,
+                       error))
             return false;
     }
     return true;

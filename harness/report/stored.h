@@ -18,7 +18,8 @@ bool stored_read(const char *path, stored_detail detail, results *found, bool *c
 results *stored_read_comparison(const char *path, stored_detail detail, GError **error);
 
 /* Why two results cannot be set side by side: the first of their settings, other than the
- * `ignored` (which end in NULL), or the first fact about a GPU that they share, that differs. */
+ * `ignored` (which end in NULL), or the first fact about a GPU that they share, that differs. A
+ * compiler's facts can be ignored too. */
 bool stored_check_comparable(const results *a, const results *b, const char *const *ignored,
                              GError **error);
 /* The GPU of that name in a "gpus" list, or NULL. */

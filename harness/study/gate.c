@@ -294,6 +294,15 @@ static bool check_common_ground(const gate *state, const gate_names *names, json
     const json_t *new = json_object_get(state->latest->settings, "macros");
     if (old && new && !json_equal(old, new))
         json_array_append_new(notes, json_string("The two runs define different macros (-D)."));
+    for (size_t i = 0; i < json_array_size(state->latest->gpus); i++) {
+        const json_t *gpu = json_array_get(state->latest->gpus, i);
+        const json_t *before = stored_find_gpu(state->baseline->gpus, json_member_text(gpu, "gpu"));
+        const char *from = json_member_text(before, "driver_version"),
+                   *to = json_member_text(gpu, "driver_version");
+        if (before && !g_str_equal(from, to))
+            json_array_append_new(notes, json_sprintf("%s: the compiler changed from %s to %s.",
+                                                      json_member_text(gpu, "gpu"), from, to));
+    }
     return note_column(state, true, notes, error) && note_column(state, false, notes, error);
 }
 
@@ -337,8 +346,9 @@ static bool check_thresholds_apply(const gate *state, GError **error)
 
 static json_t *judge(gate *state, GError **error)
 {
-    /* These change which shaders or variants there are, not what they run on. */
-    static const char *const harmless[] = {"base", "macros", NULL};
+    /* These change which shaders or variants there are, not what they run on. Two builds of a
+     * compiler are there to be compared. */
+    static const char *const harmless[] = {"base", "macros", "driver_version", NULL};
     if (!stored_check_comparable(state->baseline, state->latest, harmless, error))
         return NULL;
     g_auto(gate_names) names = gate_names_match(state->baseline, state->latest);

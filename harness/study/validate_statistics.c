@@ -51,7 +51,8 @@ static double rank_correlation(const double *a, const double *b, size_t count)
         xx += x[i] * x[i];
         yy += y[i] * y[i];
     }
-    return xx > 0 && yy > 0 ? xy / sqrt(xx * yy) : NAN;
+    /* Any two points are in perfect order, one way or the other. */
+    return count > 2 && xx > 0 && yy > 0 ? xy / sqrt(xx * yy) : NAN;
 }
 
 validate_statistics validate_statistics_of(const double *predicted, const double *measured,
