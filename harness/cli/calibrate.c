@@ -35,11 +35,12 @@ static int run(char **argv)
     if (!gpus || !cli_plan_calibration(&plan, &flags, gpus, passes, &error))
         return cli_fail(NULL, error);
     g_autoptr(json_t) model = calibrate_run(&plan, &error);
-    if (!model || !file_write(output, calibrate_write_model, model, &error))
+    if (!model)
         return cli_fail(NULL, error);
     g_autoptr(page) report = page_new(flags.style);
     calibrate_page_add(report, model);
-    if (!cli_write_reports(&flags, calibrate_write_model, model, report, &error))
+    if (!cli_write_reports_with(&flags, (file_output){output, calibrate_write_model, model},
+                                calibrate_write_model, model, report, &error))
         return cli_fail(NULL, error);
     return CLI_DONE;
 }

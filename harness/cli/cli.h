@@ -1,6 +1,7 @@
 /* What the commands share: flags, messages and exit statuses. */
 #pragma once
 
+#include "base/file.h"
 #include "harness/report/page.h"
 #include "harness/report/results.h"
 #include "harness/study/pool.h"
@@ -19,8 +20,11 @@ enum {
     CLI_GPUS = 1 << 2,       /* --gpu */
     CLI_WORKERS = 1 << 3,    /* -j, --timeout */
     CLI_REPORTS = 1 << 4,    /* --json, --html, --format */
+    CLI_ONE_SHADER = 1 << 5, /* --timeout, for cli_supervise */
+    CLI_NO_DEVICES = 1 << 6, /* the help of --gpu offers none */
     CLI_ROWS = 1 << 8,       /* --format shader-db */
     CLI_COMPILERS = 1 << 10, /* --dump, --icd, --drm-shim */
+    CLI_IN_PLACE = 1 << 11,  /* --json may name an operand */
     CLI_POLICIES = 1 << 12,  /* --policy-model, --profile-seed */
 };
 
@@ -44,7 +48,7 @@ typedef struct {
     char **gpu_names; /* NULL without --gpu */
     char *json_path, *html_path;
     page_style style;
-    bool shader_db;
+    bool shader_db, has_timeout;
 
     /* What the fields above point into. */
     char **include_folders, **macros, *entry, *stage, *language, *workload_path, *format;
@@ -72,6 +76,14 @@ GPtrArray *cli_find_shaders(const cli_flags *flags, int *status);
 /* --gpu for a command that runs one variant on at most one. The list is empty without the flag. */
 GPtrArray *cli_one_gpu(const cli_flags *flags, const pass_variant *variant, GError **error);
 
+/* For a command on one shader. Returns in a child process, with the clock of --timeout running. The
+ * parent waits and exits with the child's status, or with a line on why it was lost. */
+void cli_supervise(const char *path, const cli_flags *flags);
+/* Stops that clock unless --timeout was given: from here on, the limits on steps bound the work. */
+void cli_shader_loaded(const cli_flags *flags);
+/* Stops it in any case, before output that may have to wait for its reader. */
+void cli_work_done(void);
+
 /* --base and --variant, either of which may be NULL: the base, then each other variant once. */
 GPtrArray *cli_parse_variants(const char *base, char **others, GError **error);
 /* The same, then each outside source that none of those starts from. */
@@ -93,7 +105,11 @@ void cli_progress(size_t done, size_t total);
 /* Writes the files of --json and --html, and the page unless one of those is standard output. */
 bool cli_write_reports(const cli_flags *flags, void (*write_json)(FILE *, const void *),
                        const void *json, const page *report, GError **error);
+/* The same, together with one more file: all are replaced, or none. */
+bool cli_write_reports_with(const cli_flags *flags, file_output other,
+                            void (*write_json)(FILE *, const void *), const void *json,
+                            const page *report, GError **error);
 /* The same for the rows of a comparison. */
 bool cli_write_comparison(const cli_flags *flags, const results *found, GError **error);
-/* Fails if the file at `path`, which may be NULL, is one of the operands. */
-bool cli_check_spares_operands(const cli_flags *flags, const char *path, GError **error);
+/* Fails if `path`, which may be NULL, cannot be written or is one of the command's inputs. */
+bool cli_check_output(const cli_flags *flags, const char *path, GError **error);

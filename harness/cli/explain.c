@@ -9,6 +9,7 @@ static json_t *explain_shader(const char *path, input_shader *source, const cli_
                               const GPtrArray *gpus, const GArray *assumptions, GError **error)
 {
     g_autoptr(meter_shader) shader = subject_prepare(path, source, &flags->subject, error);
+    cli_shader_loaded(flags);
     g_autoptr(json_t) skipped = json_array();
     json_t *branches = shader ? explain_run(shader, gpus, assumptions, skipped, error) : NULL;
     if (!branches)
@@ -51,14 +52,17 @@ static int run(char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(cli_flags) flags = {0};
     if (!cli_parse(&cli_explain, argv, own,
-                   CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_COMPILERS | CLI_REPORTS, &flags,
-                   &error))
+                   CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_NO_DEVICES | CLI_COMPILERS |
+                       CLI_REPORTS | CLI_ONE_SHADER,
+                   &flags, &error))
         return cli_fail(NULL, error);
     const char *path = cli_one_operand(&cli_explain, &flags, &error);
     g_autoptr(GArray) assumptions = path ? assume_parse(assumed, &error) : NULL;
+    if (!assumptions)
+        return cli_fail(NULL, error);
+    cli_supervise(path, &flags);
     g_autoptr(GPtrArray) gpus =
-        assumptions ? meter_select((const char *const *)flags.gpu_names, &flags.meter, &error)
-                    : NULL;
+        meter_select((const char *const *)flags.gpu_names, &flags.meter, &error);
     if (!gpus || !check_models(gpus, &error))
         return cli_fail(NULL, error);
     g_autoptr(GPtrArray) sources = subject_load_one(path, &flags.subject.input, &error);

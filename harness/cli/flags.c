@@ -34,13 +34,17 @@ enum {
     NUMBER_COUNT
 };
 
-static void list_numbers(number_flag *numbers)
+static void list_numbers(unsigned common, number_flag *numbers)
 {
     const subject_options usual = SUBJECT_OPTIONS_DEFAULT;
     const number_flag table[NUMBER_COUNT] = {
         [JOBS] = {CLI_WORKERS, "jobs", 'j', "Worker processes", g_get_num_processors(), 1, 1024,
                   NULL},
-        [TIMEOUT] = {CLI_WORKERS, "timeout", 0, "Seconds for each shader", 120, 1, 1000000, NULL},
+        [TIMEOUT] = {CLI_WORKERS | CLI_ONE_SHADER, "timeout", 0,
+                     common & CLI_ONE_SHADER
+                         ? "Seconds for the work; unless given, only for loading"
+                         : "Seconds for each shader",
+                     120, 1, 1000000, NULL},
         [TIMING] = {CLI_WORKERS, "timing-ms", 0, "Milliseconds for timing each variant on a device",
                     METER_TIMING_MS, 1, 60000, NULL},
         [INVOCATIONS] = {CLI_WORKLOAD, "invocations", 0,
@@ -86,6 +90,7 @@ static bool parse_numbers(number_flag *numbers, GError **error)
 static void store_numbers(const number_flag *numbers, cli_flags *flags)
 {
     flags->pool = (pool_options){numbers[JOBS].value, numbers[TIMEOUT].value, cli_progress};
+    flags->has_timeout = numbers[TIMEOUT].text != NULL;
     flags->meter.seconds = (double)numbers[TIMING].value / 1000;
     flags->subject = (subject_options){
         .input = {.max_file_size = numbers[FILE_SIZE].value * MIB,
@@ -112,7 +117,10 @@ static void add_text_flags(GArray *entries, unsigned common, cli_flags *flags)
     } table[] = {
         {CLI_GPUS,
          {"gpu", 0, 0, many, &flags->gpu_names,
-          "GPUs, vendors, all, model files or vulkan, with commas; see 'list gpus'", "LIST"}},
+          common & CLI_NO_DEVICES
+              ? "GPUs, vendors, all or model files, with commas; see 'list gpus'"
+              : "GPUs, vendors, all, model files or vulkan, with commas; see 'list gpus'",
+          "LIST"}},
         {CLI_WORKERS,
          {"no-pin", 0, 0, G_OPTION_ARG_NONE, &flags->meter.no_pin,
           "Let a driver flatten the branches that a variant keeps", NULL}},
@@ -258,9 +266,10 @@ static bool apply_text_flags(unsigned common, cli_flags *flags, GError **error)
         (flags->tolerance &&
          !parse_tolerance(flags->tolerance, &flags->subject.tolerance, error)) ||
         (flags->policy_model && !select_policy_model(flags, error)) ||
-        (flags->json_path && !file_check_writable(flags->json_path, error)) ||
-        (flags->html_path && (!file_check_writable(flags->html_path, error) ||
-                              !cli_check_spares_operands(flags, flags->html_path, error))))
+        !(flags->json_path && common & CLI_IN_PLACE
+              ? file_check_writable(flags->json_path, error)
+              : cli_check_output(flags, flags->json_path, error)) ||
+        !cli_check_output(flags, flags->html_path, error))
         return false;
     if (flags->html_path && g_strcmp0(flags->html_path, flags->json_path) == 0)
         return error_input(error, "--json and --html both name %s", flags->html_path);
@@ -289,7 +298,7 @@ bool cli_parse(const cli_command *command, char **argv, const GOptionEntry *own,
     add_text_flags(entries, common, flags);
 
     number_flag numbers[NUMBER_COUNT];
-    list_numbers(numbers);
+    list_numbers(common, numbers);
     g_autoptr(GPtrArray) strings = g_ptr_array_new_with_free_func(g_free);
     for (number_flag *flag = numbers; flag < numbers + NUMBER_COUNT; flag++) {
         char *help = flag->value

@@ -34,13 +34,6 @@ static json_t *judge_files(const cli_flags *flags, gate_options *options, GError
     return latest ? gate_run(baseline, latest, options, error) : NULL;
 }
 
-static bool write_markdown(const char *path, const json_t *judged, GError **error)
-{
-    g_autoptr(page) report = page_new(PAGE_MARKDOWN);
-    gate_page_add(report, judged);
-    return file_write(path, page_write, report, error);
-}
-
 static int run(char **argv)
 {
     g_autofree char *cost = NULL;
@@ -65,16 +58,17 @@ static int run(char **argv)
         !parse_percent(own[0].long_name, cost, &options.cost, &error) ||
         !parse_percent(own[1].long_name, instructions, &options.instructions, &error) ||
         !parse_percent(own[2].long_name, registers, &options.registers, &error) ||
-        !cli_check_spares_operands(&flags, flags.json_path, &error) ||
-        !cli_check_spares_operands(&flags, markdown, &error))
+        !cli_check_output(&flags, markdown, &error))
         return cli_fail(NULL, error);
     g_autoptr(json_t) judged = judge_files(&flags, &options, &error);
     if (!judged)
         return cli_fail(NULL, error);
     g_autoptr(page) report = page_new(flags.style);
     gate_page_add(report, judged);
-    if ((markdown && !write_markdown(markdown, judged, &error)) ||
-        !cli_write_reports(&flags, results_write_object, judged, report, &error))
+    g_autoptr(page) comment = page_new(PAGE_MARKDOWN);
+    gate_page_add(comment, judged);
+    if (!cli_write_reports_with(&flags, (file_output){markdown, page_write, comment},
+                                results_write_object, judged, report, &error))
         return cli_fail(NULL, error);
     bool passed = json_is_true(json_object_get(json_object_get(judged, "gate"), "passed"));
     return passed ? CLI_DONE : CLI_REGRESSION;

@@ -1,6 +1,7 @@
 #include "harness/cli/cli.h"
 #include "harness/vulkan/driver.h"
 
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,6 +29,10 @@ int main(int argc, char **argv)
 {
     /* GLib's messages then hold the same characters under any locale. */
     g_setenv("CHARSET", "UTF-8", TRUE);
+    /* A write past `ulimit -f` then fails as on a full disk, with a message. */
+    signal(SIGXFSZ, SIG_IGN);
+    /* If the caller ignores it, how a worker ended could not be learnt. */
+    signal(SIGCHLD, SIG_DFL);
     if (argc < 2) {
         print_usage(stderr);
         return CLI_BAD_INPUT;

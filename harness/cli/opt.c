@@ -6,11 +6,15 @@
 #include <string.h>
 
 static GBytes *transform(const char *path, const pass_variant *variant, const GPtrArray *gpus,
-                         const subject_options *options, GError **error)
+                         const cli_flags *flags, GError **error)
 {
+    const subject_options *options = &flags->subject;
     g_autoptr(GPtrArray) sources = subject_load_one(path, &options->input, error);
     if (!sources)
         return NULL;
+    /* A search with a model is the one part that can rightly take long. */
+    if (variant_asks_model(variant))
+        cli_shader_loaded(flags);
     g_autoptr(ir_module) module = subject_transform(
         path, sources->pdata[0], variant, gpus->len ? gpus->pdata[0] : NULL, options, error);
     if (!module)
@@ -31,6 +35,15 @@ static bool write_module(const char *path, GBytes *binary, GError **error)
     return bytes && file_write_bytes(path, bytes, error);
 }
 
+/* SPIR-V may be rewritten in place, but source would be lost. */
+static bool check_output(const cli_flags *flags, const char *path, GError **error)
+{
+    input_kind kind = input_kind_of(path);
+    return kind.language == INPUT_SPIRV || kind.language == INPUT_SPIRV_ASSEMBLY
+               ? file_check_writable(path, error)
+               : cli_check_output(flags, path, error);
+}
+
 static int run(char **argv)
 {
     g_autofree char *passes = NULL;
@@ -43,19 +56,24 @@ static int run(char **argv)
     };
     g_autoptr(GError) error = NULL;
     g_auto(cli_flags) flags = {0};
-    if (!cli_parse(&cli_opt, argv, own, CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_POLICIES,
-                   &flags, &error))
+    if (!cli_parse(&cli_opt, argv, own,
+                   CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_POLICIES | CLI_ONE_SHADER, &flags,
+                   &error))
         return cli_fail(NULL, error);
     const char *path = cli_one_operand(&cli_opt, &flags, &error);
     g_autoptr(pass_variant) variant = path ? variant_parse(passes ? passes : "none", &error) : NULL;
-    g_autoptr(GPtrArray) gpus = variant ? cli_one_gpu(&flags, variant, &error) : NULL;
-    if (!gpus || (output && !file_check_writable(output, &error)))
+    if (!variant)
+        return cli_fail(NULL, error);
+    cli_supervise(path, &flags);
+    g_autoptr(GPtrArray) gpus = cli_one_gpu(&flags, variant, &error);
+    if (!gpus || (output && !check_output(&flags, output, &error)))
         return cli_fail(NULL, error);
     if (!output) {
         cli_complain(NULL, "say where to write the module: -o FILE.spv");
         return CLI_BAD_INPUT;
     }
-    g_autoptr(GBytes) binary = transform(path, variant, gpus, &flags.subject, &error);
+    g_autoptr(GBytes) binary = transform(path, variant, gpus, &flags, &error);
+    cli_work_done();
     if (!binary)
         return cli_fail(path, error);
     return write_module(output, binary, &error) ? CLI_DONE : cli_fail(NULL, error);

@@ -37,25 +37,31 @@ void cli_progress(size_t done, size_t total)
         fputs("\r\033[K", stderr);
 }
 
-static bool write_file(const char *path, void (*write)(FILE *, const void *), const void *data,
-                       GError **error)
-{
-    return !path || file_write(path, write, data, error);
-}
-
 /* NULL if a file has taken it. */
 static const char *standard_output(const cli_flags *flags)
 {
     return g_strcmp0(flags->json_path, "-") && g_strcmp0(flags->html_path, "-") ? "-" : NULL;
 }
 
+bool cli_write_reports_with(const cli_flags *flags, file_output other,
+                            void (*write_json)(FILE *, const void *), const void *json,
+                            const page *report, GError **error)
+{
+    html_page web = {write_json, json, report};
+    const file_output outputs[] = {
+        other,
+        {flags->json_path, write_json, json},
+        {flags->html_path, html_write, &web},
+        {standard_output(flags), page_write, report},
+    };
+    cli_work_done();
+    return file_write_all(outputs, G_N_ELEMENTS(outputs), error);
+}
+
 bool cli_write_reports(const cli_flags *flags, void (*write_json)(FILE *, const void *),
                        const void *json, const page *report, GError **error)
 {
-    return write_file(flags->json_path, write_json, json, error) &&
-           write_file(flags->html_path, html_write, &(html_page){write_json, json, report},
-                      error) &&
-           write_file(standard_output(flags), page_write, report, error);
+    return cli_write_reports_with(flags, (file_output){0}, write_json, json, report, error);
 }
 
 bool cli_write_comparison(const cli_flags *flags, const results *found, GError **error)
@@ -64,23 +70,39 @@ bool cli_write_comparison(const cli_flags *flags, const results *found, GError *
     compare_page_add(report, found);
     g_autoptr(json_t) excerpt = flags->html_path ? html_excerpt(found) : NULL;
     html_page web = {results_write_object, excerpt, report};
-    return write_file(flags->json_path, results_write_json, found, error) &&
-           write_file(flags->html_path, html_write, &web, error) &&
-           (flags->shader_db ? write_file(standard_output(flags), shader_db_write, found, error)
-                             : write_file(standard_output(flags), page_write, report, error));
+    const file_output outputs[] = {
+        {flags->json_path, results_write_json, found},
+        {flags->html_path, html_write, &web},
+        flags->shader_db ? (file_output){standard_output(flags), shader_db_write, found}
+                         : (file_output){standard_output(flags), page_write, report},
+    };
+    return file_write_all(outputs, G_N_ELEMENTS(outputs), error);
 }
 
-bool cli_check_spares_operands(const cli_flags *flags, const char *path, GError **error)
+static bool is_same_file(const struct stat *file, const char *path)
 {
-    struct stat output, input;
-    if (!path || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
-        return true;
+    struct stat other;
+    return path && stat(path, &other) == 0 && other.st_dev == file->st_dev &&
+           other.st_ino == file->st_ino;
+}
+
+static bool is_input(const cli_flags *flags, const char *path)
+{
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
     for (char **operand = flags->operands; *operand; operand++) {
-        if (stat(*operand, &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return error_input(error, "cannot write %s: it is an input", path);
+        if (is_same_file(&file, *operand))
+            return true;
     }
-    return true;
+    return is_same_file(&file, flags->workload_path) || is_same_file(&file, flags->manifest_path);
+}
+
+bool cli_check_output(const cli_flags *flags, const char *path, GError **error)
+{
+    if (path && is_input(flags, path))
+        return error_input(error, "cannot write %s: it is an input", path);
+    return !path || file_check_writable(path, error);
 }
 
 int cli_cannot(const char *path, const cli_flags *flags, const GError *error)

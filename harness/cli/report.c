@@ -85,7 +85,7 @@ static int run(char **argv)
     };
     g_autoptr(GError) error = NULL;
     g_auto(cli_flags) flags = {0};
-    if (!cli_parse(&cli_report, argv, own, CLI_REPORTS | CLI_ROWS, &flags, &error))
+    if (!cli_parse(&cli_report, argv, own, CLI_REPORTS | CLI_ROWS | CLI_IN_PLACE, &flags, &error))
         return cli_fail(NULL, error);
     if (!flags.operands[0]) {
         cli_complain(NULL, "usage: wavecost report RESULTS... [OPTION...]");

@@ -65,10 +65,12 @@ static bool run_shader(const char *path, const run_request *request, const cli_f
     g_autoptr(GPtrArray) sources = subject_load_one(path, &flags->subject.input, error);
     g_autoptr(meter_shader) shader =
         sources ? subject_prepare(path, sources->pdata[0], &flags->subject, error) : NULL;
+    cli_shader_loaded(flags);
     const char *undefined = NULL;
     g_autoptr(GPtrArray) outputs = shader ? execute(shader, request, &undefined, error) : NULL;
     if (!outputs)
         return false;
+    cli_work_done();
     const char *device =
         is_device(request->gpu)
             ? json_string_value(json_object_get(request->gpu->description, "device"))
@@ -107,13 +109,17 @@ static int run(char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(cli_flags) flags = {0};
     if (!cli_parse(&cli_run, argv, own,
-                   CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_REPORTS | CLI_POLICIES, &flags,
-                   &error))
+                   CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_REPORTS | CLI_POLICIES |
+                       CLI_ONE_SHADER,
+                   &flags, &error))
         return cli_fail(NULL, error);
     const char *path = cli_one_operand(&cli_run, &flags, &error);
     g_autoptr(pass_variant) variant = path ? variant_parse(passes ? passes : "none", &error) : NULL;
-    g_autoptr(GPtrArray) gpus = variant ? cli_one_gpu(&flags, variant, &error) : NULL;
-    if (!gpus)
+    if (!variant)
+        return cli_fail(NULL, error);
+    cli_supervise(path, &flags);
+    g_autoptr(GPtrArray) gpus = cli_one_gpu(&flags, variant, &error);
+    if (!gpus || (dump_folder && !file_make_folder(dump_folder, &error)))
         return cli_fail(NULL, error);
     run_request request = {variant, gpus->len ? gpus->pdata[0] : NULL, dump_folder};
     return run_shader(path, &request, &flags, &error) ? CLI_DONE : cli_cannot(path, &flags, error);

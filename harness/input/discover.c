@@ -12,6 +12,12 @@ static bool is_shader(const char *path)
            kind.language == INPUT_SHADER_TEST || kind.stage != SpvExecutionModelMax;
 }
 
+/* Reading a pipe would wait for ever. A broken link is not special: it gets an error. */
+static bool is_special(const char *path)
+{
+    return !g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 static int compare_names(gconstpointer a, gconstpointer b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
@@ -37,7 +43,7 @@ static bool search(const char *folder, GHashTable *visited, GPtrArray *files, GE
         if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
             if (!search(path, visited, files, error))
                 return false;
-        } else if (is_shader(path)) {
+        } else if (is_shader(path) && !is_special(path)) {
             g_ptr_array_add(files, g_strdup(path));
         }
     }

@@ -12,6 +12,8 @@
 
 /* Each removed branch can reveal more constants. */
 #define MAX_FOLDING_ROUNDS 4
+/* Splitting takes time for each element, and no GPU could hold a longer array. */
+#define SPLIT_AGGREGATES "--scalar-replacement=1000000"
 
 static const char *const fix_constants_passes[] = {"--freeze-spec-const",
                                                    "--fold-spec-const-op-composite", NULL};
@@ -28,12 +30,12 @@ static const char *const inline_passes[] = {
 };
 
 static const char *const split_passes[] = {"--private-to-local", "--combine-access-chains",
-                                           "--scalar-replacement=0", NULL};
+                                           SPLIT_AGGREGATES, NULL};
 
 /* For the locals that ir_promote_locals leaves. */
 static const char *const ssa_passes[] = {
     "--combine-access-chains",
-    "--scalar-replacement=0",
+    SPLIT_AGGREGATES,
     "--convert-local-access-chains",
     "--eliminate-dead-code-aggressive", /* or a vector read by component stays in memory */
     "--ssa-rewrite",

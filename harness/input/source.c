@@ -6,10 +6,14 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
+/* What an #include counts as at the least, because each takes time however small its file. */
+#define LEAST_INCLUDE_BYTES 1024
+
 typedef struct {
     const input_options *options;
     GStringChunk *strings;
-    GError *error; /* a better reason than glslang's "could not process include directive" */
+    size_t included; /* bytes, with repeats */
+    GError *error;   /* a better reason than glslang's "could not process include directive" */
 } include_state;
 
 /* glslang 12 damages the bytes above 127 in a SPIR-V string, so it is only shown escaped paths. */
@@ -40,6 +44,17 @@ static char *find_include(const input_options *options, const char *name, const 
     return NULL;
 }
 
+/* Headers without guards can multiply within any limit on depth. */
+static bool count_include(include_state *state, const char *path, size_t size)
+{
+    state->included += MAX(size, LEAST_INCLUDE_BYTES);
+    return state->included <= state->options->max_file_size ||
+           error_input(
+               &state->error,
+               "%s: the includes add up to more than %zu MiB; --max-file-size raises the limit",
+               path, state->options->max_file_size >> 20);
+}
+
 static const char *include(void *data, const char *name, const char *escaped, size_t depth,
                            const char **path)
 {
@@ -59,7 +74,10 @@ static const char *include(void *data, const char *name, const char *escaped, si
     g_autofree char *shown = escape_path(found);
     *path = g_string_chunk_insert(state->strings, shown);
     GStatBuf status;
-    if (g_stat(found, &status) == 0 && status.st_size == 0)
+    bool exists = g_stat(found, &status) == 0;
+    if (exists && !count_include(state, found, status.st_size))
+        return NULL;
+    if (exists && status.st_size == 0)
         return "";
     g_autoptr(GBytes) bytes = file_read(found, state->options->max_file_size, &state->error);
     /* glslang copies the text into the module, where such a byte near the end would hide its NUL.
@@ -96,6 +114,13 @@ static void report_log(const shim_source *source, const char *log, GError **erro
     g_autofree char *place = unescape_path(escaped);
     g_autofree char *line = g_strchomp(g_strdup_printf(
         "%s%.*s", place, (int)strcspn(first + place_length, "\n"), first + place_length));
+    /* The parser's stack is of a fixed size. */
+    const char *full = strstr(line, "'' :  memory exhausted");
+    if (full) {
+        error_input(error, "%.*snests deeper than glslang can parse, whatever --max-nesting is",
+                    (int)(full - line), line);
+        return;
+    }
     bool located = g_str_has_prefix(line, path);
     bool versioned = source->hlsl || strstr(source->text, "version");
     error_input(error, "%s%s%s%s", located ? "" : path, located ? "" : ": ", line,
@@ -128,7 +153,7 @@ ir_module *input_compile(const char *path, const char *text, input_kind kind,
 {
     g_autofree char *preamble = make_preamble(kind.language == INPUT_GLSL, options);
     g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
-    include_state state = {options, strings, NULL};
+    include_state state = {options, strings, 0, NULL};
     g_autofree char *shown = escape_path(path);
     shim_source source = {
         .path = shown,

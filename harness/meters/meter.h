@@ -65,6 +65,9 @@ extern const meter_kind meter_vulkan_kind;
  * with commas; without any, all the models. */
 GPtrArray *meter_select(const char *const *values, const meter_options *options, GError **error);
 
+/* The GPU that prices with `model`, which it takes over. */
+meter_gpu *meter_model_gpu(gpu_model *model);
+
 /* How many of the `wanted` workers may measure on these GPUs at once. */
 unsigned meter_workers(const GPtrArray *gpus, unsigned wanted);
 

@@ -1,19 +1,22 @@
 /* The simulator and a cost model: modelled cycles per 64 invocations. */
 #include "harness/meters/meter.h"
 
+meter_gpu *meter_model_gpu(gpu_model *model)
+{
+    meter_gpu *gpu = meter_gpu_new(&meter_model_kind, model_name(model), model);
+    json_object_set_new(gpu->description, "checked", json_text(model_checked(model)));
+    json_object_set_new(gpu->description, "checksum", json_text(model_checksum(model)));
+    return gpu;
+}
+
 static bool select_models(const char *item, G_GNUC_UNUSED const meter_options *options,
                           GPtrArray *gpus, GError **error)
 {
     g_autoptr(GPtrArray) models = model_select(item, error);
     if (!models)
         return false;
-    while (models->len) {
-        gpu_model *model = g_ptr_array_steal_index(models, 0);
-        meter_gpu *gpu = meter_gpu_new(&meter_model_kind, model_name(model), model);
-        json_object_set_new(gpu->description, "checked", json_text(model_checked(model)));
-        json_object_set_new(gpu->description, "checksum", json_text(model_checksum(model)));
-        g_ptr_array_add(gpus, gpu);
-    }
+    while (models->len)
+        g_ptr_array_add(gpus, meter_model_gpu(g_ptr_array_steal_index(models, 0)));
     return true;
 }
 

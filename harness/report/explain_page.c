@@ -60,7 +60,9 @@ static void add_costs(page *report, const json_t *row, const char *checked)
         page_cell(report, "above %.0f%%", 100 * break_even);
     else
         page_cell(report, break_even == 0 ? "always" : "never");
-    page_cells(report, text(row, "advice"), text(row, "mesa"), NULL);
+    bool tie = number(row, "flatten_cost") == number(row, "keep_cost");
+    page_cell(report, "%s%s", text(row, "advice") ?: "-", tie ? " (a tie)" : "");
+    page_cell(report, "%s", text(row, "mesa") ?: "-");
     if (json_is_true(json_object_get(row, "hint_ignored")))
         page_cell(report, "Mesa would ignore %s", text(row, "hint"));
     else

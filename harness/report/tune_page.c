@@ -205,7 +205,7 @@ static void add_split(page *report, const json_t *tuning)
 {
     const json_t *application, *settings = json_object_get(tuning, "settings");
     g_autoptr(GString) names = g_string_new(NULL);
-    int held = 0, shaders = 0;
+    int held = 0, shaders = 0, total = count_of(settings, "shaders");
     foreach_row(application, json_object_get(tuning, "applications")) {
         if (!json_is_true(json_object_get(application, "held_out")))
             continue;
@@ -214,8 +214,9 @@ static void add_split(page *report, const json_t *tuning)
             g_string_append_printf(names, "%s%s", names->len ? ", " : ": ",
                                    text_of(application, "application"));
     }
-    page_line(report, "Held out, by %s, %d of %d shaders%s%s.", text_of(settings, "split"), shaders,
-              count_of(settings, "shaders"), names->str, held > NAMES_SHOWN ? " and more" : "");
+    page_line(report, "Held out, by %s, %d of %d shader%s%s%s.", text_of(settings, "split"),
+              shaders, total, total == 1 ? "" : "s", names->str,
+              held > NAMES_SHOWN ? " and more" : "");
     if (count_of(settings, "synthetic"))
         page_line(report,
                   "Data: wholly or partly synthetic for %d; real branches may diverge otherwise.",
@@ -223,8 +224,8 @@ static void add_split(page *report, const json_t *tuning)
     size_t problems = json_array_size(json_object_get(tuning, "problems"));
     if (problems)
         page_line(report,
-                  "Shaders were left out, on one GPU or all, in %zu cases; --json says why.",
-                  problems);
+                  "Shaders were left out, on one GPU or all, in %zu case%s; --json says why.",
+                  problems, problems == 1 ? "" : "s");
 }
 
 /* Each once, with the GPUs that it is about. */

@@ -12,6 +12,6 @@ typedef struct {
     results *rows;      /* gets the rows of the sweeps and the cases, for their errors */
 } campaign_plan;
 
-/* Writes each step's file as it ends (docs/calibration.md). Returns an object of "folder",
- * "seconds", "model", "validation" and "sweeps". */
+/* Writes the folder's files together at the end (docs/calibration.md). Returns an object of
+ * "folder", "seconds", "model", "validation" and "sweeps". */
 json_t *campaign_run(const campaign_plan *plan, GError **error);

@@ -13,11 +13,15 @@ char *subject_find_workload(const char *path, const input_options *options)
     if (listed && listed->workload)
         return g_strdup(listed->workload);
     path = listed ? listed->file : path;
-    static const char *const endings[] = {".workload.json", ".workload.JSON", ".WORKLOAD.JSON"};
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-        g_autofree char *beside = g_strconcat(path, endings[i], NULL);
-        if (g_file_test(beside, G_FILE_TEST_EXISTS))
-            return g_steal_pointer(&beside);
+    /* Listing the folder for each shader, to match any letter case, would be quadratic. */
+    static const char *const middles[] = {".workload", ".Workload", ".WORKLOAD"};
+    static const char *const endings[] = {".json", ".Json", ".JSON"};
+    for (size_t i = 0; i < G_N_ELEMENTS(middles); i++) {
+        for (size_t j = 0; j < G_N_ELEMENTS(endings); j++) {
+            g_autofree char *beside = g_strconcat(path, middles[i], endings[j], NULL);
+            if (g_file_test(beside, G_FILE_TEST_EXISTS))
+                return g_steal_pointer(&beside);
+        }
     }
     return NULL;
 }

@@ -305,10 +305,10 @@ static json_t *list_warnings(const tune_choice *choice, double coverage)
     if (choice->choosing.sensitive < FEWEST_CHOOSING || held_out->sensitive < FEWEST_HELD_OUT)
         json_array_append_new(
             warnings,
-            json_sprintf("the corpus is too small to tell: the setting matters to %u shaders that "
-                         "choose and %u held out, where %d and %d are needed",
-                         choice->choosing.sensitive, held_out->sensitive, FEWEST_CHOOSING,
-                         FEWEST_HELD_OUT));
+            json_sprintf(
+                "the corpus is too small to tell: the setting matters to %u of the shaders that "
+                "choose and %u of those held out, where %d and %d are needed",
+                choice->choosing.sensitive, held_out->sensitive, FEWEST_CHOOSING, FEWEST_HELD_OUT));
     if (coverage < LOWEST_COVERAGE)
         json_array_append_new(
             warnings, json_sprintf("coverage is too low to tell: the data reached %.0f%% of the "

@@ -13,10 +13,7 @@ static void digest_named_files(const workload_file *file, json_t *value)
         digest_named_files(file, item);
         if (!json_is_string(item) || !(g_str_equal(key, "file") || g_str_equal(key, "png")))
             continue;
-        const char *name = json_string_value(item);
-        g_autofree char *folder = g_path_get_dirname(file->path);
-        g_autofree char *path =
-            g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
+        g_autofree char *path = file_named_in(file->path, json_string_value(item));
         g_autoptr(GBytes) bytes = file_read(path, file->size_limit, NULL);
         g_autofree char *sum = bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_MD5, bytes) : NULL;
         json_string_set(item, sum ? sum : "");

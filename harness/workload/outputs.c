@@ -1,9 +1,9 @@
 #include "harness/workload/outputs.h"
 
+#include "base/file.h"
 #include "harness/workload/number.h"
 #include "harness/workload/png.h"
 
-#include <errno.h>
 #include <math.h>
 
 #define MAX_NAME_LENGTH 64
@@ -242,39 +242,41 @@ static GBytes *output_png(const workload_output *output, GError **error)
     return workload_png_encode(pixels, output->width, (uint32_t)height, error);
 }
 
-static bool write_file(GPtrArray *paths, const char *folder, const char *stem, const char *suffix,
-                       GBytes *bytes, GError **error)
+static void clear_file(void *data)
 {
-    g_autofree char *name = g_strconcat(stem, suffix, NULL);
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autoptr(GError) cause = NULL;
-    size_t size;
-    const char *data = g_bytes_get_data(bytes, &size);
-    if (!g_file_set_contents_full(
-            path, size ? data : "", (gssize)size,
-            G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, &cause))
-        return error_input(error, "%s: %s", path, cause->message);
-    g_ptr_array_add(paths, g_steal_pointer(&path));
-    return true;
+    g_bytes_unref((GBytes *)((file_output *)data)->data);
+}
+
+/* Takes over `bytes`. */
+static void add_file(GArray *files, GPtrArray *paths, const char *stem, const char *suffix,
+                     GBytes *bytes)
+{
+    char *path = g_strconcat(stem, suffix, NULL);
+    file_output file = {path, file_put_bytes, bytes};
+    g_ptr_array_add(paths, path);
+    g_array_append_val(files, file);
 }
 
 GPtrArray *workload_outputs_dump(const GPtrArray *outputs, const char *folder, GError **error)
 {
-    if (g_mkdir_with_parents(folder, 0777) != 0) {
-        error_input(error, "%s: cannot make the folder: %s", folder, g_strerror(errno));
+    if (!file_make_folder(folder, error))
         return NULL;
-    }
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(file_output));
+    g_array_set_clear_func(files, clear_file);
     for (uint32_t i = 0; i < outputs->len; i++) {
         const workload_output *output = outputs->pdata[i];
-        g_autofree char *stem = file_stem(output);
-        if (!write_file(paths, folder, stem, ".bin", output->bytes, error))
-            return NULL;
+        g_autofree char *name = file_stem(output);
+        g_autofree char *stem = g_build_filename(folder, name, NULL);
+        add_file(files, paths, stem, ".bin", g_bytes_ref(output->bytes));
         if (!output->width || g_bytes_get_size(output->bytes) < 16 * (size_t)output->width)
             continue;
-        g_autoptr(GBytes) png = output_png(output, error);
-        if (!png || !write_file(paths, folder, stem, ".png", png, error))
+        GBytes *png = output_png(output, error);
+        if (!png)
             return NULL;
+        add_file(files, paths, stem, ".png", png);
     }
-    return g_steal_pointer(&paths);
+    return file_write_all((const file_output *)files->data, files->len, error)
+               ? g_steal_pointer(&paths)
+               : NULL;
 }

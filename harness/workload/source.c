@@ -93,9 +93,7 @@ static bool read_named_file(workload_data_source *source, json_t *object, const 
     const char *name = json_string_value(json_object_get(object, key));
     if (!name || !*name)
         return error_input(error, "\"%s\" must be a path", key);
-    g_autofree char *folder = g_path_get_dirname(options->file->path);
-    g_autofree char *path =
-        g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
+    g_autofree char *path = file_named_in(options->file->path, name);
     source->kind = g_str_equal(key, "png") ? WORKLOAD_FROM_PNG : WORKLOAD_FROM_RAW;
     source->raw = file_read(path, options->file->size_limit, error);
     if (!source->raw)

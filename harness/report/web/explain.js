@@ -54,7 +54,7 @@ function branchView(data, rows) {
             numberColumn('keep', row => row.keep_cost, value => fixed(value, 1)),
             numberColumn('flatten', row => row.flatten_cost, value => fixed(value, 1)),
             numberColumn('flatten wins', row => row.break_even, breakEven),
-            textColumn('advice', row => row.advice),
+            textColumn('advice', row => row.advice + (row.flatten_cost === row.keep_cost ? ' (a tie)' : '')),
             textColumn('hint', row => (row.hint_ignored ? `(${row.hint})` : row.hint)),
         ], rows),
         distinct(rows.map(row => row.reason).filter(Boolean)).map(text => note(`Note: ${text}.`)),
