@@ -9,7 +9,7 @@ root=$stage/wavecost
 mkdir -p "$root/lib" "$root/licences"
 cp "$program" "$root/wavecost"
 strip "$root/wavecost"
-cp -R LICENSE docs kernels "$root"
+cp -R README.md LICENSE docs kernels schemas "$root"
 
 ldd "$program" | awk '$2 == "=>" { print $1, $3 }' | while read -r name path; do
     case $name in
@@ -29,6 +29,6 @@ if ldd "$root/wavecost" | grep -E 'not found|=> /' | grep -vE "=> $root/|lib(c|m
 fi
 "$root/wavecost" compare "$root/kernels/tiny_if.comp" >/dev/null
 
-tar -C "$stage" --owner=0 --group=0 --sort=name -czf "$archive" wavecost
+tar -C "$stage" --owner=0 --group=0 --mode=u=rwX,go=rX --sort=name -czf "$archive" wavecost
 glibc=$(objdump -T "$root/wavecost" "$root"/lib/* | grep -o 'GLIBC_[0-9.]*[0-9]' | sort -V | tail -n 1)
 echo "$archive: needs glibc ${glibc#GLIBC_} or later, and a Vulkan loader and driver to measure"

@@ -14,7 +14,8 @@ install: $(BUILD)/wavecost $(BUILD)/wavecost.1
 	install -D -m 644 $(BUILD)/wavecost.1 "$(ROOT)/share/man/man1/wavecost.1"
 	install -d "$(ROOT)/share/doc/wavecost" "$(ROOT)/share/wavecost"
 	cp -R README.md LICENSE docs "$(ROOT)/share/doc/wavecost"
-	cp -R kernels $(wildcard schemas) "$(ROOT)/share/wavecost"
+	cp -R kernels schemas "$(ROOT)/share/wavecost"
+	chmod -R u=rwX,go=rX "$(ROOT)/share/doc/wavecost" "$(ROOT)/share/wavecost"
 
 # A driver shares the process, and may need later versions of these libraries than ours. So they are
 # linked in and hidden. The others are carried in lib/; an RPATH reaches what those need in turn.
