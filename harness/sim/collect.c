@@ -1,7 +1,10 @@
 /* A draw's outputs: writable resources, and the locations and built-ins that a stage writes. */
 #include "harness/sim/stage.h"
 
+#include <sys/mman.h>
+
 #define OUTPUT_BYTES 16
+#define HUGE_PAGE_BYTES (2u << 20)
 
 /* Four words for each invocation. */
 typedef struct {
@@ -32,6 +35,17 @@ static size_t resource_bytes(const workload_resource *resource, const void **byt
     return (size_t)level->width * level->height * level->depth * resource->image->layers * 16;
 }
 
+/* In small pages, faulting a large copy in takes longer than most shaders run. */
+static uint8_t *copy_bytes(const void *bytes, size_t size)
+{
+    if (size < HUGE_PAGE_BYTES)
+        return g_memdup2(bytes, size);
+    uint8_t *copy = g_malloc(size);
+    size_t skipped = -(uintptr_t)copy % HUGE_PAGE_BYTES;
+    madvise(copy + skipped, size - skipped, MADV_HUGEPAGE);
+    return memcpy(copy, bytes, size);
+}
+
 static void bind_resources(sim_collector *collector)
 {
     const GPtrArray *resources = collector->resources;
@@ -41,7 +55,7 @@ static void bind_resources(sim_collector *collector)
         const workload_resource *resource = resources->pdata[i];
         size_t size = resource_bytes(resource, &bytes);
         if (resource->writable)
-            collector->copies[i] = g_memdup2(bytes, size);
+            collector->copies[i] = copy_bytes(bytes, size);
     }
     const GArray *regions = collector->machine->program->regions;
     for (uint32_t i = 0; i < regions->len; i++) {

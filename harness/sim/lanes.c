@@ -1,49 +1,11 @@
-/* Operations that read other lanes. An inactive lane reads as 0, whatever its row holds. */
+/* Ballots, and the scans that go lane by lane. */
 #include "harness/sim/machine.h"
 
 #include <math.h>
 
-void sim_run_derivative(sim_machine *machine, const sim_op *op)
-{
-    const sim_row *value = op->in[0];
-    uint32_t *result = op->out[0]->words;
-    uint32_t along = op->derivative.vertical ? 2 : 1, across = 3 - along;
-    sim_vary_outputs(op);
-    for (uint32_t quad = machine->first; quad < machine->end; quad += 4) {
-        uint32_t active = machine->active.words[quad / 64] >> (quad % 64) & 15;
-        uint32_t near = 0, far = 0;
-        if ((active == 15 || op->derivative.everywhere) && !machine->program->zero_derivatives) {
-            uint32_t other = quad + (op->derivative.fine ? across : 0);
-            near = sim_from_float(sim_float(value, quad + along) - sim_float(value, quad));
-            far = sim_from_float(sim_float(value, other + along) - sim_float(value, other));
-        } else if (active) {
-            machine->result->partial_quads = true;
-        }
-        result[quad] = result[quad + along] = near;
-        result[quad + across] = result[quad + 3] = far;
-    }
-}
-
-/* A subgroup ends with its workgroup. */
-static uint32_t lanes_spanned(const sim_machine *machine, uint32_t width)
-{
-    return MIN(width, machine->program->group_lanes);
-}
-
-void sim_run_shuffle(sim_machine *machine, const sim_op *op)
-{
-    uint32_t width = lanes_spanned(machine, op->width);
-    sim_vary_outputs(op);
-    sim_foreach_active(lane, machine) {
-        uint32_t index = sim_word(op->in[1], lane), source = (lane & -width) + index;
-        bool there = index < width && sim_mask_has(&machine->active, source);
-        op->out[0]->words[lane] = there ? sim_word(op->in[0], source) : 0;
-    }
-}
-
 void sim_run_ballot(sim_machine *machine, const sim_op *op)
 {
-    uint32_t width = lanes_spanned(machine, machine->program->subgroup_size);
+    uint32_t width = sim_lanes_spanned(machine, machine->program->subgroup_size);
     sim_mask votes;
     machine->vectors->test(machine, op->in[0], &votes);
     sim_vary_outputs(op);
@@ -56,7 +18,7 @@ void sim_run_ballot(sim_machine *machine, const sim_op *op)
     }
 }
 
-static uint64_t identity(sim_code code, uint32_t bits)
+uint64_t sim_identity(sim_code code, uint32_t bits)
 {
     uint64_t ones = UINT64_MAX >> (64 - bits);
     /* clang-format off */
@@ -83,7 +45,7 @@ static void put_pair(const sim_op *op, uint32_t lane, uint64_t value)
 static void scan_lanes(const sim_machine *machine, const sim_op *op, uint32_t first, uint32_t end)
 {
     const sim_scalar_op *scan = &op->scalar;
-    uint64_t total = identity(scan->code, scan->bits);
+    uint64_t total = sim_identity(scan->code, scan->bits);
     bool started = false;
     for (uint32_t lane = first; lane < end; lane++) {
         if (!sim_mask_has(&machine->active, lane))
@@ -99,7 +61,7 @@ static void scan_lanes(const sim_machine *machine, const sim_op *op, uint32_t fi
 
 void sim_run_scan(sim_machine *machine, const sim_op *op)
 {
-    uint32_t width = lanes_spanned(machine, op->scalar.width);
+    uint32_t width = sim_lanes_spanned(machine, op->scalar.width);
     sim_vary_outputs(op);
     for (uint32_t first = machine->first & -width; first < machine->end; first += width)
         scan_lanes(machine, op, first, first + width);

@@ -9,6 +9,9 @@
 /* Wave widths by their logarithm: 1 to 128. */
 #define SIM_WAVE_LEVELS 8
 
+/* The neighbouring words that one lane moves at once. */
+#define SIM_RECORD_WORDS 4
+
 /* A bit for each lane. Past `mask_words`, the words are 0. */
 typedef struct {
     uint64_t words[SIM_MASK_WORDS];
@@ -28,7 +31,7 @@ typedef struct {
 
 /* What is compiled once for each host vector width. All but `count` work on the active span. */
 typedef struct {
-    sim_kernel *arithmetic[SIM_VECTOR_CODES];
+    sim_kernel *operations[SIM_CODES]; /* NULL for those that go lane by lane */
     /* The active lanes in which a boolean is true. */
     void (*test)(const sim_machine *machine, const sim_row *row, sim_mask *result);
     void (*copy)(const sim_machine *machine, sim_row *to, const sim_row *from);
@@ -38,9 +41,14 @@ typedef struct {
     /* Sets `machine->located` to each active lane's offset into a region's bytes, and 0 for the
      * rest. False if an offset is above `limit`. */
     bool (*locate)(sim_machine *machine, const sim_row *offsets, uint32_t limit, bool shared);
-    /* These move a word for each lane at the located offsets. */
-    void (*gather)(const sim_machine *machine, sim_row *to, const uint8_t *bytes);
-    void (*scatter)(const sim_machine *machine, uint8_t *bytes, const sim_row *from);
+    /* The same for a texel of one level. `inside` gets the active lanes that have one. */
+    void (*locate_texels)(sim_machine *machine, sim_row *const *coordinates,
+                          const workload_level *level, uint32_t layers, sim_mask *inside);
+    /* These move `count` words, up to SIM_RECORD_WORDS, at each lane's located offset. */
+    void (*gather)(const sim_machine *machine, sim_row *const *to, uint32_t count,
+                   const uint8_t *bytes);
+    void (*scatter)(const sim_machine *machine, uint8_t *bytes, sim_row *const *from,
+                    uint32_t count, const sim_mask *lanes);
     /* The waves of each width that have a lane in the mask. */
     void (*count)(const sim_mask *mask, uint32_t mask_words, uint64_t waves[SIM_WAVE_LEVELS]);
 } sim_vector_kernels;
@@ -134,10 +142,28 @@ static inline void sim_mask_add(sim_mask *mask, uint32_t lane)
     mask->words[lane / 64] |= UINT64_C(1) << (lane % 64);
 }
 
+/* The active lanes that may write to memory. */
+static inline sim_mask sim_writers(const sim_machine *machine)
+{
+    sim_mask lanes = machine->active;
+    for (uint32_t word = 0; word < machine->mask_words; word++)
+        lanes.words[word] &= ~machine->helpers.words[word];
+    return lanes;
+}
+
+/* A subgroup ends with its workgroup. */
+static inline uint32_t sim_lanes_spanned(const sim_machine *machine, uint32_t width)
+{
+    return MIN(width, machine->program->group_lanes);
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first parameter is a name to declare. */
-#define sim_foreach_active(lane, machine)                                                          \
-    for (uint32_t lane = (machine)->first; lane < (machine)->end; lane++)                          \
-        if (sim_mask_has(&(machine)->active, lane))
+#define sim_foreach_lane(lane, machine, mask) \
+    for (uint32_t lane, lane##_word = 0; lane##_word < (machine)->mask_words; lane##_word++) \
+        for (uint64_t lane##_bits = (mask)->words[lane##_word]; \
+             lane##_bits && (lane = 64 * lane##_word + __builtin_ctzll(lane##_bits), true); \
+             lane##_bits &= lane##_bits - 1)
+#define sim_foreach_active(lane, machine) sim_foreach_lane(lane, machine, &(machine)->active)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* batch.c */
@@ -155,13 +181,12 @@ void sim_row_update(const sim_machine *machine, sim_row *to, const sim_row *from
 sim_kernel sim_run_phi, sim_run_keep, sim_run_check, sim_run_split, sim_run_discard,
     sim_run_is_helper;
 
-/* scalar.c, lanes.c, memory.c, texture.c, texel.c */
+/* scalar.c, lanes.c, memory.c, texel.c */
 
 sim_kernel sim_run_evaluate;
-sim_kernel sim_run_derivative, sim_run_shuffle, sim_run_ballot, sim_run_scan;
+sim_kernel sim_run_ballot, sim_run_scan;
 sim_kernel sim_run_load, sim_run_store, sim_run_load_private, sim_run_store_private, sim_run_atomic,
     sim_run_buffer_size;
-sim_kernel sim_run_sample, sim_run_gather, sim_run_query_lod;
 sim_kernel sim_run_image_size, sim_run_texel_offset, sim_run_read_texel, sim_run_write_texel;
 
 /* The region that a lane names; the empty one if there is no such region. */

@@ -57,6 +57,26 @@ static bool load_once(const sim_machine *machine, const sim_op *op, const sim_re
     return bytes;
 }
 
+/* How many of the `left` fields follow one another in memory, up to a record's worth. */
+static uint32_t record_length(const sim_field *fields, uint32_t left)
+{
+    uint32_t count = 1;
+    while (count < MIN(left, SIM_RECORD_WORDS) && fields[count].offset == fields[0].offset + 4 * count)
+        count++;
+    return count;
+}
+
+static void gather_records(const sim_machine *machine, const sim_op *op, const uint8_t *bytes)
+{
+    for (uint32_t i = 0, count; i < op->out_count; i += count) {
+        count = 1;
+        if (op->out[i] == machine->unread)
+            continue;
+        count = record_length(op->access.fields + i, op->out_count - i);
+        machine->vectors->gather(machine, op->out + i, count, bytes + op->access.fields[i].offset);
+    }
+}
+
 void sim_run_load(sim_machine *machine, const sim_op *op)
 {
     const sim_field *fields = op->access.fields;
@@ -64,10 +84,7 @@ void sim_run_load(sim_machine *machine, const sim_op *op)
     if (load_once(machine, op, region))
         return;
     if (locate_all(machine, op, region)) {
-        for (uint32_t i = 0; i < op->out_count; i++) {
-            if (op->out[i] != machine->unread)
-                machine->vectors->gather(machine, op->out[i], region->bytes + fields[i].offset);
-        }
+        gather_records(machine, op, region->bytes);
         return;
     }
     sim_vary_outputs(op);
@@ -81,35 +98,35 @@ void sim_run_load(sim_machine *machine, const sim_op *op)
     }
 }
 
-static bool has_active_helper(const sim_machine *machine)
+static void store_lane(sim_machine *machine, const sim_op *op, uint32_t lane, uint32_t first, uint32_t count)
 {
-    uint64_t any = 0;
-    for (uint32_t word = 0; word < machine->mask_words; word++)
-        any |= machine->active.words[word] & machine->helpers.words[word];
-    return any;
+    const sim_region *region = lane_region(machine, op, lane, op->access.physical);
+    uint8_t *bytes = lane_bytes(machine, op, region, lane, op->access.extent);
+    if (!bytes || !region->writable) {
+        sim_fault(machine, op, lane, bytes ? "store to a read-only buffer" : BAD_STORE);
+        return;
+    }
+    for (uint32_t i = first; i < first + count; i++) {
+        uint32_t word = sim_word(op->in[VALUE + i], lane);
+        memcpy(bytes + op->access.fields[i].offset, &word, op->access.fields[i].size);
+    }
 }
 
-/* Word by word, then lane by lane, on either path: stores that overlap settle the same way. */
+/* Record by record, then lane by lane, on either path: stores that overlap settle the same way. */
 void sim_run_store(sim_machine *machine, const sim_op *op)
 {
+    const sim_field *fields = op->access.fields;
     const sim_region *region = lane_region(machine, op, machine->first, op->access.physical);
-    bool vectors =
-        region->writable && !has_active_helper(machine) && locate_all(machine, op, region);
-    for (uint32_t i = VALUE; i < op->in_count; i++) {
-        sim_field field = op->access.fields[i - VALUE];
+    bool vectors = region->writable && locate_all(machine, op, region);
+    sim_mask writers = sim_writers(machine);
+    for (uint32_t i = 0, count; VALUE + i < op->in_count; i += count) {
+        count = record_length(fields + i, op->in_count - VALUE - i);
         if (vectors) {
-            machine->vectors->scatter(machine, region->bytes + field.offset, op->in[i]);
+            machine->vectors->scatter(machine, region->bytes + fields[i].offset, op->in + VALUE + i, count, &writers);
             continue;
         }
-        sim_foreach_active(lane, machine) {
-            region = lane_region(machine, op, lane, op->access.physical);
-            uint8_t *bytes = lane_bytes(machine, op, region, lane, op->access.extent);
-            uint32_t word = sim_word(op->in[i], lane);
-            if (!bytes || !region->writable)
-                sim_fault(machine, op, lane, bytes ? "store to a read-only buffer" : BAD_STORE);
-            else if (!sim_mask_has(&machine->helpers, lane))
-                memcpy(bytes + field.offset, &word, field.size);
-        }
+        sim_foreach_lane(lane, machine, &writers)
+            store_lane(machine, op, lane, i, count);
     }
 }
 
@@ -190,7 +207,8 @@ void sim_run_store_private(sim_machine *machine, const sim_op *op)
         }
         for (uint32_t i = 0; i < count; i++) {
             sim_row *row = sim_row_at(machine, place + i);
-            sim_row_spread(machine, row);
+            if (!row->varying)
+                sim_row_spread(machine, row);
             row->words[lane] = sim_word(op->in[VALUE + i], lane);
         }
     }

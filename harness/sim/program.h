@@ -52,6 +52,7 @@ typedef enum {
     SIM_SHUFFLE,    /* value, lane within a group of op.width lanes */
     SIM_BALLOT,
     SIM_SCAN,       /* low and high: op.scalar across lanes */
+    SIM_REDUCE,     /* the same where it totals 32-bit integers, so that order is free */
     SIM_BUFFER_SIZE,
     SIM_SAMPLE, SIM_GATHER, SIM_QUERY_LOD, /* by sim_sample_operand */
     SIM_IMAGE_SIZE,    /* image, level: width, height, depth, layers, levels */
@@ -237,6 +238,8 @@ void sim_allocate(sim_program *program);
 
 /* One arithmetic operation on zero-extended scalars of 8 to 64 bits. It never traps. */
 uint64_t sim_evaluate(sim_code code, uint32_t bits, uint64_t a, uint64_t b, uint64_t c);
+/* What a scan with that operation starts from. */
+uint64_t sim_identity(sim_code code, uint32_t bits);
 /* The bits of a float of 16, 32 or 64 bits, with NaN made canonical. */
 uint64_t sim_float_bits(double value, uint32_t bits);
 

@@ -7,14 +7,9 @@ static sim_kernel *const lane_kernels[SIM_CODES] = {
     [SIM_PHI] = sim_run_phi,
     [SIM_KEEP] = sim_run_keep,
     [SIM_IS_HELPER] = sim_run_is_helper,
-    [SIM_DERIVATIVE] = sim_run_derivative,
-    [SIM_SHUFFLE] = sim_run_shuffle,
     [SIM_BALLOT] = sim_run_ballot,
     [SIM_SCAN] = sim_run_scan,
     [SIM_BUFFER_SIZE] = sim_run_buffer_size,
-    [SIM_SAMPLE] = sim_run_sample,
-    [SIM_GATHER] = sim_run_gather,
-    [SIM_QUERY_LOD] = sim_run_query_lod,
     [SIM_IMAGE_SIZE] = sim_run_image_size,
     [SIM_TEXEL_OFFSET] = sim_run_texel_offset,
     [SIM_CHECK] = sim_run_check,
@@ -45,8 +40,7 @@ static void bind_ops(const sim_machine *machine, sim_program *program)
 {
     for (uint32_t index = 0; index < program->ops->len; index++) {
         sim_op *op = &g_array_index(program->ops, sim_op, index);
-        op->run = op->code < SIM_VECTOR_CODES ? machine->vectors->arithmetic[op->code]
-                                              : lane_kernels[op->code];
+        op->run = machine->vectors->operations[op->code] ?: lane_kernels[op->code];
         op->in = arena_array(program->memory, sim_row *, op->in_count + op->out_count);
         op->out = op->in + op->in_count;
         for (uint32_t i = 0; i < op->in_count + op->out_count; i++)

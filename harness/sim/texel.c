@@ -25,10 +25,32 @@ static uint32_t *find_texel(const sim_region *region, const sim_op *op, uint32_t
     return texels + 4 * (((layer * level->depth + z) * level->height + y) * level->width + x);
 }
 
+/* If all lanes ask the same level of one image, locates their texels in it and returns it. */
+static uint8_t *locate_all(sim_machine *machine, const sim_op *op, sim_mask *inside)
+{
+    const sim_region *region = lane_image(machine, op, 0);
+    const sim_row *level = op->in[SIM_TEXEL_LEVEL], *sample = op->in[SIM_TEXEL_SAMPLE];
+    uint32_t index = level->words[0];
+    if (op->in[SIM_TEXEL_IMAGE]->varying || level->varying || sample->varying || !region->image ||
+        region->size == SIM_MAX_OFFSET || index >= region->image->level_count ||
+        sample->words[0] >= SIM_IMAGE_SAMPLES)
+        return NULL;
+    machine->vectors->locate_texels(machine, op->in + SIM_TEXEL_COORDINATE,
+                                    &region->image->levels[index], region->image->layers, inside);
+    return index ? (uint8_t *)region->image->levels[index].texels : region->bytes;
+}
+
 void sim_run_read_texel(sim_machine *machine, const sim_op *op)
 {
+    sim_mask inside, rest = machine->active;
+    const uint8_t *texels = locate_all(machine, op, &inside);
+    if (texels) {
+        machine->vectors->gather(machine, op->out, 4, texels);
+        for (uint32_t word = 0; word < machine->mask_words; word++)
+            rest.words[word] &= ~inside.words[word];
+    }
     sim_vary_outputs(op);
-    sim_foreach_active(lane, machine) {
+    sim_foreach_lane(lane, machine, &rest) {
         const uint32_t *texel = find_texel(lane_image(machine, op, lane), op, lane);
         if (!texel)
             sim_fault(machine, op, lane, "out-of-bounds image read");
@@ -37,14 +59,30 @@ void sim_run_read_texel(sim_machine *machine, const sim_op *op)
     }
 }
 
+/* Whether the lanes could write together, which takes a format that changes no value. */
+static bool write_all(sim_machine *machine, const sim_op *op, sim_mask writers)
+{
+    const sim_region *region = lane_image(machine, op, 0);
+    sim_mask inside;
+    if (!region->writable || !region->image || !workload_format_is_exact(region->image->format) ||
+        locate_all(machine, op, &inside) != region->bytes)
+        return false;
+    for (uint32_t word = 0; word < machine->mask_words; word++)
+        writers.words[word] &= inside.words[word];
+    machine->vectors->scatter(machine, region->bytes, op->in + SIM_TEXEL_VALUE, 4, &writers);
+    return true;
+}
+
 /* Vulkan defines a write outside the image: it has no effect. */
 void sim_run_write_texel(sim_machine *machine, const sim_op *op)
 {
-    sim_foreach_active(lane, machine) {
+    sim_mask writers = sim_writers(machine);
+    if (write_all(machine, op, writers))
+        return;
+    sim_foreach_lane(lane, machine, &writers) {
         const sim_region *region = lane_image(machine, op, lane);
         uint32_t *texel = find_texel(region, op, lane);
-        if (!texel || !region->writable || sim_word(op->in[SIM_TEXEL_LEVEL], lane) ||
-            sim_mask_has(&machine->helpers, lane))
+        if (!texel || !region->writable || sim_word(op->in[SIM_TEXEL_LEVEL], lane))
             continue;
         for (int channel = 0; channel < 4; channel++)
             texel[channel] = sim_word(op->in[SIM_TEXEL_VALUE + channel], lane);

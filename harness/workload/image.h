@@ -39,6 +39,8 @@ typedef struct {
     workload_level levels[WORKLOAD_MAX_LEVELS];
 } workload_image;
 
+/* Whether the format holds four whole words, so that quantising changes nothing. */
+bool workload_format_is_exact(SpvImageFormat format);
 /* Rounds, clamps and fills a texel in place, as storing it in `format` and loading it would. */
 void workload_texel_quantise(SpvImageFormat format, uint32_t texel[4]);
 

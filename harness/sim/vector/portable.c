@@ -12,4 +12,4 @@
 #define SLEEF_SCALAR
 #endif
 
-#include "harness/sim/kernels.h"
+#include "harness/sim/vector/kernels.h"

@@ -12,8 +12,8 @@
 #define HOST_ROUND(x, mode) _mm256_round_ps(x, (mode) | _MM_FROUND_NO_EXC)
 #define HOST_SQRT(x) _mm256_sqrt_ps(x)
 #define HOST_SIGN_BITS(x) _mm256_movemask_ps((__m256)(x))
-#define HOST_GATHER(bytes, offsets)                                                                \
-    _mm256_i32gather_epi32((const int *)(bytes), (__m256i)(offsets), 1)
+#define HOST_PERMUTE(x, lanes) _mm256_permutevar8x32_epi32((__m256i)(x), (__m256i)(lanes))
+#define HOST_JOIN(part) _mm256_set_m128(part(1), part(0))
 
 #ifdef __clang__
 #pragma clang attribute push(__attribute__((target(TARGET))), apply_to = function)
@@ -21,7 +21,7 @@
 #pragma GCC target("avx2,popcnt")
 #endif
 
-#include "harness/sim/kernels.h"
+#include "harness/sim/vector/kernels.h"
 
 #ifdef __clang__
 #pragma clang attribute pop
