@@ -1,7 +1,8 @@
 /* Usage: bench_simulator SHADER...
  * Times the simulator and the first Vulkan device, in turns, on the same 2^20 invocations. The
- * simulator's time has all of a run: decoding, copying the writable buffers, counting divergence.
- * The device's has its dispatches alone, without compiling or restoring the buffers. */
+ * device's time is that of its dispatches, without compiling the shader or restoring the buffers.
+ * The simulator's like of that is a whole run less a run of no workgroups, which only decodes the
+ * shader and copies the writable buffers. */
 #include "harness/report/paired.h"
 #include "harness/study/subject.h"
 #include "harness/vulkan/runner.h"
@@ -13,26 +14,36 @@
 #define ROUNDS 15
 
 typedef struct {
-    double simulator, device; /* median milliseconds */
+    double whole, executing, device; /* median milliseconds */
 } times;
+
+static bool simulate(const ir_module *module, const workload *data, uint32_t subgroup_size,
+                     double *milliseconds, GError **error)
+{
+    sim_options options = SIM_OPTIONS_DEFAULT;
+    options.subgroup_size = subgroup_size;
+    gint64 start = g_get_monotonic_time();
+    g_autoptr(sim_result) run = sim_run(module, data, &options, error);
+    *milliseconds = (double)(g_get_monotonic_time() - start) / 1e3;
+    return run != NULL;
+}
 
 static bool take_turns(const meter_shader *shader, vulkan_runner *runner,
                        const vulkan_pipeline *pipeline, uint32_t subgroup_size, times *found,
                        GError **error)
 {
-    sim_options options = SIM_OPTIONS_DEFAULT;
-    options.subgroup_size = subgroup_size;
-    double simulator[ROUNDS], device[ROUNDS];
+    const ir_module *module = shader->original->module;
+    workload idle = *shader->data;
+    idle.size[0] = 0;
+    double whole[ROUNDS], executing[ROUNDS], device[ROUNDS], setting_up;
     for (int round = 0; round < ROUNDS; round++) {
-        gint64 start = g_get_monotonic_time();
-        g_autoptr(sim_result) run =
-            sim_run(shader->original->module, shader->data, &options, error);
-        simulator[round] = (double)(g_get_monotonic_time() - start) / 1e3;
-        if (!run ||
-            !vulkan_runner_sample(runner, pipeline, (vulkan_amount){1, 1}, &device[round], error))
+        if (!vulkan_runner_sample(runner, pipeline, (vulkan_amount){1, 1}, &device[round], error) ||
+            !simulate(module, &idle, subgroup_size, &setting_up, error) ||
+            !simulate(module, shader->data, subgroup_size, &whole[round], error))
             return false;
+        executing[round] = whole[round] - setting_up;
     }
-    *found = (times){paired_median(simulator, ROUNDS), paired_median(device, ROUNDS) / 1e6};
+    *found = (times){paired_median(whole, ROUNDS), paired_median(executing, ROUNDS), paired_median(device, ROUNDS) / 1e6};
     return true;
 }
 
@@ -59,19 +70,20 @@ static bool print_table(char **paths, int count, GError **error)
     g_autoptr(vulkan_device) device = vulkan_device_open(0, NULL, error);
     if (!device)
         return false;
-    printf("%s, %s\n\n| Kernel | Simulator, ms | Device, ms | Ratio |\n|---|--:|--:|--:|\n",
+    printf("%s, %s\n\n| Kernel | Device, ms | Simulator, ms | Ratio | With set-up, ms | Ratio |\n"
+"|---|--:|--:|--:|--:|--:|\n",
            device->properties.deviceName, device->v12.driverInfo);
-    double logarithms = 0;
+    double executing = 0, whole = 0; /* sums of logarithms */
     for (int i = 0; i < count; i++) {
         times found;
         if (!time_shader(device, paths[i], &found, error))
             return false;
         g_autofree char *name = g_path_get_basename(paths[i]);
-        printf("| `%s` | %.1f | %.1f | %.2f |\n", name, found.simulator, found.device,
-               found.simulator / found.device);
-        logarithms += log(found.simulator / found.device);
+        printf("| `%s` | %.1f | %.1f | %.2f | %.1f | %.2f |\n", name, found.device, found.executing, found.executing / found.device, found.whole, found.whole / found.device);
+        executing += log(found.executing / found.device);
+        whole += log(found.whole / found.device);
     }
-    printf("| Geometric mean | | | %.2f |\n", exp(logarithms / count));
+    printf("| Geometric mean | | | %.2f | | %.2f |\n", exp(executing / count), exp(whole / count));
     return true;
 }
 

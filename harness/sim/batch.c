@@ -96,21 +96,29 @@ void sim_run_check(sim_machine *machine, const sim_op *op)
 
 void sim_run_split(sim_machine *machine, const sim_op *op)
 {
+    uint32_t edge = 0;
+    while (edge < op->in_count && !op->in[edge]->varying && !op->in[edge]->words[0])
+        edge++;
+    if (edge == op->in_count || !op->in[edge]->varying) {
+        machine->sole_edge = edge;
+        return;
+    }
+    machine->sole_edge = SIM_SEVERAL_EDGES;
     sim_mask *rest = &machine->edge_masks[op->in_count];
     foreach_part(machine)
         PART(rest, part) = PART(&machine->active, part);
     for (uint32_t i = 0; i < op->in_count; i++) {
         sim_mask *taken = &machine->edge_masks[i];
-        if (op->in[i]->varying) {
-            machine->vectors->test(machine, op->in[i], taken);
-        } else {
-            uint64_t all = op->in[i]->words[0] ? UINT64_MAX : 0;
-            foreach_part(machine)
-                PART(taken, part) = PART(&machine->active, part) & all;
+        machine->vectors->test(machine, op->in[i], taken);
+        if (is_active_set(machine, taken)) {
+            machine->sole_edge = i;
+            return;
         }
         foreach_part(machine)
             PART(rest, part) &= ~PART(taken, part);
     }
+    if (is_active_set(machine, rest))
+        machine->sole_edge = op->in_count;
 }
 
 void sim_run_discard(sim_machine *machine, G_GNUC_UNUSED const sim_op *op)
@@ -132,7 +140,8 @@ void sim_run_is_helper(sim_machine *machine, const sim_op *op)
 /* The mask must not be empty. */
 static void activate(sim_machine *machine, const sim_mask *mask)
 {
-    machine->active = *mask;
+    foreach_part(machine)
+        PART(&machine->active, part) = PART(mask, part);
     machine->all_active = is_active_set(machine, &machine->present);
     machine->vectors->count(mask, machine->mask_words, machine->active_waves);
     uint32_t low = 0, high = machine->mask_words - 1;
@@ -153,12 +162,6 @@ static void add_waves(uint64_t *restrict sums, const uint64_t *restrict waves)
 static void count_two_ways(const sim_machine *machine, sim_counts *counts)
 {
     const sim_mask *edges = machine->edge_masks;
-    if (is_empty(machine, &edges[0]))
-        return;
-    if (is_empty(machine, &edges[1])) {
-        add_waves(counts->first, machine->active_waves);
-        return;
-    }
     uint64_t first[SIM_WAVE_LEVELS], second[SIM_WAVE_LEVELS];
     machine->vectors->count(&edges[0], machine->mask_words, first);
     machine->vectors->count(&edges[1], machine->mask_words, second);
@@ -189,11 +192,11 @@ __attribute__((cold, noinline)) static void show_branch(const sim_machine *machi
                                                         const sim_block *block)
 {
     uint32_t ways[SIM_BATCH_LANES] = {0};
-    for (uint32_t edge = 0; edge < block->edge_count; edge++) {
-        for (uint32_t lane = 0; lane < SIM_BATCH_LANES; lane++) {
-            if (sim_mask_has(&machine->edge_masks[edge], lane))
-                ways[lane] = 1 + (edge ^ block->swapped);
-        }
+    sim_foreach_active(lane, machine) {
+        uint32_t edge = machine->sole_edge == SIM_SEVERAL_EDGES ? 0 : machine->sole_edge;
+        while (edge != machine->sole_edge && !sim_mask_has(&machine->edge_masks[edge], lane))
+            edge++;
+        ways[lane] = 1 + (edge ^ block->swapped);
     }
     sim_branch taken = machine->place;
     taken.block = block->source;
@@ -209,27 +212,48 @@ static void run_ops(sim_machine *machine, uint32_t first, uint32_t end)
         ops[i].run(machine, &ops[i]);
 }
 
-static void take_edge(sim_machine *machine, const sim_edge *edge, const sim_mask *lanes)
+static inline void take_edge(sim_machine *machine, const sim_edge *edge, const sim_mask *lanes)
 {
-    if (is_empty(machine, lanes))
-        return;
     sim_mask *waiting = &machine->waiting[edge->target];
+    bool first_arrival = machine->first_arrival = !machine->reached[edge->target];
+    machine->reached[edge->target] = true;
     machine->edge = lanes;
-    machine->first_arrival = is_empty(machine, waiting);
     run_ops(machine, edge->first_op, edge->end_op);
-    foreach_part(machine)
-        PART(waiting, part) |= PART(lanes, part);
+    foreach_part(machine) {
+        if (first_arrival)
+            PART(waiting, part) = PART(lanes, part);
+        else
+            PART(waiting, part) |= PART(lanes, part);
+    }
+}
+
+static void diverge(sim_machine *machine, const sim_block *block, sim_counts *counts)
+{
+    if (block->edge_count == 2)
+        count_two_ways(machine, counts);
+    else
+        count_many_ways(machine, block->edge_count, counts);
+    for (uint32_t i = 0; i < block->edge_count; i++) {
+        if (!is_empty(machine, &machine->edge_masks[i]))
+            take_edge(machine, &block->edges[i], &machine->edge_masks[i]);
+    }
 }
 
 /* A quad of nothing but helpers has nobody to help, and a GPU stops a wave of such quads. */
 static void end_idle_quads(sim_machine *machine)
 {
     machine->new_helpers = false;
+    sim_mask idle = {0};
     for (uint32_t word = 0; word < machine->mask_words; word++) {
         uint64_t pairs = machine->helpers.words[word] & machine->helpers.words[word] >> 1;
-        uint64_t idle = (pairs & pairs >> 2 & 0x1111111111111111) * 15;
-        for (uint32_t index = 0; idle && index < machine->program->block_count; index++)
-            machine->waiting[index].words[word] &= ~idle;
+        idle.words[word] = (pairs & pairs >> 2 & 0x1111111111111111) * 15;
+    }
+    for (uint32_t index = 0; index < machine->program->block_count; index++) {
+        if (!machine->reached[index])
+            continue;
+        foreach_part(machine)
+            PART(&machine->waiting[index], part) &= ~PART(&idle, part);
+        machine->reached[index] = !is_empty(machine, &machine->waiting[index]);
     }
 }
 
@@ -239,19 +263,18 @@ static void run_block(sim_machine *machine, uint32_t index)
     sim_counts *counts = &machine->counts[index];
     if (!is_active_set(machine, &machine->waiting[index]))
         activate(machine, &machine->waiting[index]);
-    foreach_part(machine)
-        PART(&machine->waiting[index], part) ^= PART(&machine->active, part);
+    machine->reached[index] = false;
+    machine->sole_edge = 0;
     add_waves(counts->entered, machine->active_waves);
     run_ops(machine, block->first_op, block->end_op);
-    if (block->edge_count == 2)
-        count_two_ways(machine, counts);
-    else if (block->edge_count > 2)
-        count_many_ways(machine, block->edge_count, counts);
     if (machine->watcher && block->edge_count > 1)
         show_branch(machine, block);
-    const sim_mask *lanes = block->edge_count == 1 ? &machine->active : machine->edge_masks;
-    for (uint32_t i = 0; i < block->edge_count; i++)
-        take_edge(machine, &block->edges[i], &lanes[i]);
+    if (block->edge_count == 2 && machine->sole_edge == 0)
+        add_waves(counts->first, machine->active_waves);
+    if (machine->sole_edge == SIM_SEVERAL_EDGES)
+        diverge(machine, block, counts);
+    else if (block->edge_count)
+        take_edge(machine, &block->edges[machine->sole_edge], &machine->active);
     if (machine->new_helpers)
         end_idle_quads(machine);
 }
@@ -270,14 +293,15 @@ bool sim_run_batch(sim_machine *machine, uint64_t max_steps, GError **error)
     const sim_program *program = machine->program;
     uint64_t steps = 0;
     machine->waiting[0] = machine->present;
+    machine->reached[0] = true;
     activate(machine, &machine->present);
     for (uint32_t index = 0; index < program->block_count; index++) {
         const sim_block *block = &program->blocks[index];
-        if (block->ends_loop && !is_empty(machine, &machine->waiting[block->header])) {
+        if (block->ends_loop && machine->reached[block->header]) {
             index = block->header;
             if (steps > max_steps)
                 return out_of_steps(&program->blocks[index], max_steps, error);
-        } else if (is_empty(machine, &machine->waiting[index])) {
+        } else if (!machine->reached[index]) {
             continue;
         }
         steps += program->blocks[index].steps;

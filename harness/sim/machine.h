@@ -9,6 +9,7 @@
 /* Wave widths by their logarithm: 1 to 128. */
 #define SIM_WAVE_LEVELS 8
 
+#define SIM_SEVERAL_EDGES UINT32_MAX
 /* The neighbouring words that one lane moves at once. */
 #define SIM_RECORD_WORDS 4
 
@@ -66,8 +67,10 @@ struct sim_machine {
     bool all_active;
     uint64_t active_waves[SIM_WAVE_LEVELS];
 
-    sim_mask *waiting;    /* by block */
-    sim_mask *edge_masks; /* by edge of the current block */
+    sim_mask *waiting;    /* by block; stale unless it is `reached` */
+    bool *reached;
+    uint32_t sole_edge;   /* the one that all the active lanes take, or SIM_SEVERAL_EDGES... */
+    sim_mask *edge_masks; /* ...and then these say which lanes take each */
     const sim_mask *edge; /* the one being taken */
     bool first_arrival;   /* no lane waits at its target yet */
     sim_counts *counts;   /* by block */

@@ -73,6 +73,7 @@ static bool build_machine(sim_machine *machine, sim_program *program, GError **e
     }
     machine->mask_words = program->lanes / 64;
     machine->waiting = arena_array(memory, sim_mask, program->block_count);
+    machine->reached = arena_array(memory, bool, program->block_count);
     machine->edge_masks = arena_array(memory, sim_mask, program->most_edges);
     machine->counts = arena_array(memory, sim_counts, program->block_count);
     machine->regions = arena_array(memory, sim_region, program->regions->len);

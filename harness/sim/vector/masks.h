@@ -7,7 +7,8 @@ static void test(const sim_machine *machine, const sim_row *row, sim_mask *resul
 {
     for (uint32_t word = 0; word < machine->mask_words; word++) {
         uint64_t active = machine->active.words[word], bits = 0;
-        for (uint32_t lane = 0; active && lane < 64; lane += LANES)
+#pragma GCC unroll 8
+        for (uint32_t lane = 0; lane < 64; lane += LANES)
             bits |= (uint64_t)to_bits((integers)read_row(row, word * 64 + lane)) << lane;
         result->words[word] = bits & active;
     }
@@ -30,21 +31,31 @@ static void blend(const sim_machine *machine, sim_row *to, const sim_row *from,
     }
 }
 
+/* Leaves bits only in `kept`: one wherever it, or that so many places higher, is set. */
+INLINE uint64_t fold(uint64_t bits, int places, uint64_t kept)
+{
+    return (bits | bits >> places) & kept;
+}
+
+/* Each fold leaves a bit for every live wave of twice the width. The first two also free half the
+ * places, so that four words become one. */
 static void count(const sim_mask *mask, uint32_t mask_words, uint64_t waves[SIM_WAVE_LEVELS])
 {
+    const uint64_t odd = 0x5555555555555555, pairs = 0x3333333333333333;
     uint64_t sums[SIM_WAVE_LEVELS] = {0};
-    for (uint32_t word = 0; word < mask_words; word++) {
-        uint64_t bits = mask->words[word];
-        if (word % 2 == 0)
-            sums[7] += (bits | mask->words[word + 1]) != 0;
-        sums[0] += __builtin_popcountll(bits);
-        /* Each step leaves a bit at the start of every live wave of twice the width. */
-        sums[1] += __builtin_popcountll(bits = (bits | bits >> 1) & 0x5555555555555555);
-        sums[2] += __builtin_popcountll(bits = (bits | bits >> 2) & 0x1111111111111111);
-        sums[3] += __builtin_popcountll(bits = (bits | bits >> 4) & 0x0101010101010101);
-        sums[4] += __builtin_popcountll(bits = (bits | bits >> 8) & 0x0001000100010001);
-        sums[5] += __builtin_popcountll(bits = (bits | bits >> 16) & 0x0000000100000001);
-        sums[6] += bits != 0;
+    for (const uint64_t *word = mask->words; word < mask->words + mask_words; word += 4) {
+        for (int i = 0; i < 4; i++)
+            sums[0] += __builtin_popcountll(word[i]);
+        uint64_t low = fold(word[0], 1, odd) | fold(word[1], 1, odd) << 1;
+        uint64_t high = fold(word[2], 1, odd) | fold(word[3], 1, odd) << 1;
+        uint64_t bits = fold(low, 2, pairs) | fold(high, 2, pairs) << 2;
+        sums[1] += __builtin_popcountll(low) + __builtin_popcountll(high);
+        sums[2] += __builtin_popcountll(bits);
+        sums[3] += __builtin_popcountll(bits = fold(bits, 4, 0x0f0f0f0f0f0f0f0f));
+        sums[4] += __builtin_popcountll(bits = fold(bits, 8, 0x000f000f000f000f));
+        sums[5] += __builtin_popcountll(bits = fold(bits, 16, 0x0000000f0000000f));
+        sums[6] += __builtin_popcountll(bits = fold(bits, 32, 0xf));
+        sums[7] += __builtin_popcountll(fold(bits, 1, 5));
     }
     memcpy(waves, sums, sizeof sums);
 }
