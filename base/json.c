@@ -51,8 +51,9 @@ json_t *json_text(const char *text)
 {
     if (!text)
         return json_null();
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
+    json_t *string = json_string(text);
+    g_autofree char *valid = string ? NULL : g_utf8_make_valid(text, -1);
+    return string ?: json_string(valid);
 }
 
 const char *json_member_text(const json_t *object, const char *key)
@@ -74,11 +75,6 @@ json_t *json_rounded(double value, int places)
         scale *= 10;
     /* Adding zero turns -0 into 0. */
     return isfinite(value) ? json_real(round(value * scale) / scale + 0.0) : json_null();
-}
-
-char *json_line(const json_t *value)
-{
-    return json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(14));
 }
 
 bool json_member_is(const json_t *object, const char *key, const char *text)

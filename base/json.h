@@ -30,5 +30,7 @@ double json_member_number(const json_t *object, const char *key);
 
 /* A number rounded to `places` decimals; JSON's null if it is not finite. */
 json_t *json_rounded(double value, int places);
-/* On one line, with rounded numbers as they were rounded. The caller frees it. */
+
+/* On one line, with rounded numbers as they were rounded (json_line.c). The caller frees it. */
 char *json_line(const json_t *value);
+void json_append(GString *line, const json_t *value);

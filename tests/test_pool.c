@@ -22,9 +22,9 @@ static void work(size_t index, GString *answer, void *data)
     g_string_append_printf(answer, "%zu", index);
 }
 
-static void collect(G_GNUC_UNUSED size_t index, const char *answer, const char *failure, void *data)
+static void collect(G_GNUC_UNUSED size_t index, const GString *answer, const char *failure, void *data)
 {
-    g_string_append_printf(((scenario *)data)->log, "%s|", failure ? failure : answer);
+    g_string_append_printf(((scenario *)data)->log, "%s|", failure ? failure : answer->str);
 }
 
 static void assert_log(const char *script, unsigned workers, unsigned seconds, const char *expected)

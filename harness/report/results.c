@@ -28,17 +28,16 @@ void results_free(results *found)
     g_free(found);
 }
 
-static const char *shared_text(results *found, const json_t *row, const char *key)
+static const char *text_of(const json_t *row, const char *key)
 {
-    const char *text = json_string_value(json_object_get(row, key));
-    return text ? g_string_chunk_insert_const(found->strings, text) : NULL;
+    return json_string_value(json_object_get(row, key));
 }
 
 static result_outcome outcome_of(const json_t *row)
 {
-    const char *key = json_member_is(row, "status", "ok") ? "verdict" : "status";
+    const char *name = json_member_text(row, json_member_is(row, "status", "ok") ? "verdict" : "status");
     result_outcome outcome = RESULT_HELPED;
-    while (outcome < RESULT_ERROR && !json_member_is(row, key, result_outcome_name(outcome)))
+    while (outcome < RESULT_ERROR && !g_str_equal(name, result_outcome_name(outcome)))
         outcome++;
     return outcome;
 }
@@ -71,21 +70,20 @@ static void add_spread(result_row *row, const json_t *samples)
     row->samples = (float)count;
 }
 
-void results_add_row(results *found, const json_t *json, const char *line)
+result_row result_read(const json_t *json)
 {
     bool ok = json_member_is(json, "status", "ok");
     result_row row = {
-        .json = line ? g_string_chunk_insert(found->strings, line) : NULL,
-        .shader = shared_text(found, json, "shader"),
-        .entry = shared_text(found, json, "entry"),
-        .stage = shared_text(found, json, "stage"),
-        .gpu = shared_text(found, json, "gpu"),
-        .variant = shared_text(found, json, "variant"),
-        .reason = shared_text(found, json, ok ? "outputs_reason" : "reason"),
-        .unit = shared_text(found, json, "unit"),
-        .workload = shared_text(found, json, "workload"),
-        .workload_checksum = shared_text(found, json, "workload_checksum"),
-        .code_checksum = shared_text(found, json, "code_checksum"),
+        .shader = text_of(json, "shader"),
+        .entry = text_of(json, "entry"),
+        .stage = text_of(json, "stage"),
+        .gpu = text_of(json, "gpu"),
+        .variant = text_of(json, "variant"),
+        .reason = text_of(json, ok ? "outputs_reason" : "reason"),
+        .unit = text_of(json, "unit"),
+        .workload = text_of(json, "workload"),
+        .workload_checksum = text_of(json, "workload_checksum"),
+        .code_checksum = text_of(json, "code_checksum"),
         .cost = json_member_number(json, "cost"),
         .base_cost = json_member_number(json, "base_cost"),
         .coverage = json_member_number(json, "coverage"),
@@ -99,13 +97,54 @@ void results_add_row(results *found, const json_t *json, const char *line)
         .too_small = json_is_true(json_object_get(json, "too_small")),
         .unchecked = json_member_is(json, "outputs", "unchecked"),
         .has_branch = json_member_number(json, "branches") > 0,
-        .note = shared_text(found, json, "note"),
+        .note = text_of(json, "note"),
         .largest_error = json_member_number(json, "largest_error"),
         .headroom = json_is_true(json_object_get(json, "headroom")),
         .change_allowed = json_is_true(json_object_get(json, "change_allowed")),
     };
     add_spread(&row, json_object_get(json, "samples"));
+    return row;
+}
+
+/* Takes a row whose strings are borrowed. */
+static void keep_row(results *found, result_row row, const char *line)
+{
+    row.json = line ? g_string_chunk_insert(found->strings, line) : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(row.texts); i++)
+        row.texts[i] = row.texts[i] ? g_string_chunk_insert_const(found->strings, row.texts[i]) : NULL;
     g_array_append_val(found->rows, row);
+}
+
+void results_add_row(results *found, const json_t *json, const char *line)
+{
+    keep_row(found, result_read(json), line);
+}
+
+/* The struct, in which a string's pointer only says that there is one; those strings; the text. */
+void result_pack(GString *packed, const result_row *row)
+{
+    g_string_append_len(packed, (const char *)row, sizeof *row);
+    for (size_t i = 0; i < G_N_ELEMENTS(row->texts); i++) {
+        if (row->texts[i])
+            g_string_append_len(packed, row->texts[i], (gssize)strlen(row->texts[i]) + 1);
+    }
+    g_string_append_len(packed, row->json, (gssize)strlen(row->json) + 1);
+}
+
+void results_add_packed(results *found, const GString *packed)
+{
+    for (const char *at = packed->str; at < packed->str + packed->len; at += strlen(at) + 1) {
+        result_row row;
+        memcpy(&row, at, sizeof row);
+        at += sizeof row;
+        for (size_t i = 0; i < G_N_ELEMENTS(row.texts); i++) {
+            if (row.texts[i]) {
+                row.texts[i] = at;
+                at += strlen(at) + 1;
+            }
+        }
+        keep_row(found, row, at);
+    }
 }
 
 void results_add_line(results *found, const char *line)

@@ -26,9 +26,15 @@ const char *result_outcome_name(result_outcome outcome);
  * are NAN. */
 typedef struct {
     const char *json;
+    union {
+        struct {
     const char *shader, *entry, *stage, *gpu, *variant;
     const char *reason; /* of the status or, in an ok row, of the outputs */
     const char *unit, *workload, *workload_checksum, *code_checksum;
+    const char *note;     /* what its passes say of themselves */
+        };
+        const char *texts[11];
+    };
     double cost, base_cost, coverage;
     double weight; /* 1 unless a manifest says otherwise */
     float instructions, registers, spills, occupancy;
@@ -40,9 +46,9 @@ typedef struct {
     bool change_allowed; /* it differs, as the user meant it to */
     bool has_branch;
     bool headroom;        /* judged by the model that chose it */
-    const char *note;     /* what its passes say of themselves */
     double largest_error; /* NAN where the outputs were compared bit for bit */
 } result_row;
+G_STATIC_ASSERT(offsetof(result_row, note) == offsetof(result_row, texts[10]));
 
 typedef struct {
     json_t *settings; /* what must match for two results to be comparable */
@@ -61,6 +67,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(results, results_free)
 void results_add_line(results *found, const char *line);
 /* The same for one that is already parsed. Without `line`, the results cannot be written. */
 void results_add_row(results *found, const json_t *json, const char *line);
+
+/* Without its `json`. The strings are the object's own, so not shared. */
+result_row result_read(const json_t *json);
+/* From a worker to the process that it was forked from, which then has nothing to parse. */
+void result_pack(GString *packed, const result_row *row);
+void results_add_packed(results *found, const GString *packed);
 
 static inline const result_row *results_row(const results *found, guint index)
 {

@@ -72,14 +72,14 @@ static double *times_of(const measurement *state, size_t probe, size_t kernel)
     return &state->times[(TIMES * probe + kernel) * state->plan->passes];
 }
 
-static void collect(size_t index, const char *answer, const char *failure, void *data)
+static void collect(size_t index, const GString *answer, const char *failure, void *data)
 {
     const measurement *state = data;
     const calibrate_plan *plan = state->plan;
     calibrate_probe *probe = state->probes->pdata[index];
-    if (failure || answer[0] == '!')
-        probe->failure = g_strdup(failure ? failure : answer + 1);
-    g_autoptr(json_t) times = probe->failure ? NULL : json_loads(answer, 0, NULL);
+    if (failure || answer->str[0] == '!')
+        probe->failure = g_strdup(failure ? failure : answer->str + 1);
+    g_autoptr(json_t) times = probe->failure ? NULL : json_loads(answer->str, 0, NULL);
     for (size_t i = 0; i < json_array_size(times); i++)
         times_of(state, index, i)[state->pass] = json_number_value(json_array_get(times, i));
     if (plan->pool.progress)

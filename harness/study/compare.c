@@ -9,7 +9,7 @@ typedef struct {
     const compare_plan *plan;
     const char *path;
     const input_shader *shader; /* NULL if the file did not load */
-    GString *lines;             /* a row on each */
+    GString *packed;
 } row_writer;
 
 static json_t *start_row(const row_writer *writer, guint gpu, guint variant, const char *status)
@@ -29,16 +29,17 @@ static void finish_row(const row_writer *writer, json_t *row)
         manifest_find(writer->plan->subject.input.manifest, writer->path);
     if (listed)
         json_object_set_new(row, "weight", json_real(listed->weight));
-    g_autofree char *line = json_line(row);
-    g_string_append(writer->lines, line);
-    g_string_append_c(writer->lines, '\n');
-    json_decref(row);
+    g_autoptr(GString) line = g_string_sized_new(1000);
+    json_append(line, row);
+    result_row fields = result_read(row);
+    fields.json = line->str;
+    result_pack(writer->packed, &fields);
 }
 
 static void write_failure(const row_writer *writer, guint gpu, guint variant, const GError *error)
 {
     bool unsupported = g_error_matches(error, WAVECOST_ERROR, ERROR_UNSUPPORTED);
-    json_t *row = start_row(writer, gpu, variant, unsupported ? "unsupported" : "error");
+    g_autoptr(json_t) row = start_row(writer, gpu, variant, unsupported ? "unsupported" : "error");
     json_object_set_new(row, "reason", json_text(error->message));
     finish_row(writer, row);
 }
@@ -119,41 +120,72 @@ static void take_readings(const compare_plan *plan, meter_shader *shader, meter_
     }
 }
 
+static void add_context(json_t *row, const meter_shader *shader, const ir_module *module, double coverage)
+{
+    json_object_set_new(row, "workload", json_string(shader->data->origin));
+    if (shader->data->checksum)
+        json_object_set_new(row, "workload_checksum", json_string(shader->data->checksum));
+    json_object_set_new(row, "coverage", json_rounded(coverage, 4));
+    json_object_set_new(row, "branches", json_integer(subject_branch_count(module)));
+    uint32_t discards = subject_discard_count(module);
+    if (discards)
+        json_object_set_new(row, "conditional_discards", json_integer(discards));
+}
+
+static json_t *make_row(const row_writer *writer, meter_shader *shader, guint gpu_index, guint index, const meter_reading *readings)
+{
+    const compare_plan *plan = writer->plan;
+    const meter_gpu *gpu = plan->gpus->pdata[gpu_index];
+    json_t *row = start_row(writer, gpu_index, index, "ok");
+    json_object_set_new(row, "unit", json_string(gpu->kind->unit));
+    add_reading(row, &readings[index], &readings[0]);
+    g_autofree char *note = variant_notes(plan->variants->pdata[index]);
+    if (note)
+        json_object_set_new(row, "note", json_string(note));
+    if (readings[index].check.outputs == METER_OUTPUTS_DIFFER && plan->subject.allow_output_change)
+        json_object_set_new(row, "change_allowed", json_true());
+    if (variant_asks_model(plan->variants->pdata[index]))
+        add_policy(row, plan, gpu);
+    json_int_t wave = json_integer_value(json_object_get(readings[0].details, "wave_size"));
+    add_context(row, shader, readings[index].module->module,
+                subject_coverage(shader, wave ? (uint32_t)wave : SIM_OPTIONS_DEFAULT.subgroup_size));
+    compiler_dump(gpu, row);
+    return row;
+}
+
+/* Whether a variant adds nothing of its own to its row, but its name. */
+static bool is_plain(const pass_variant *variant)
+{
+    g_autofree char *note = variant_notes(variant);
+    return !note && !variant_asks_model(variant);
+}
+
+/* Most variants leave most shaders alone, and then repeat the row before. */
+static bool repeats_row(const compare_plan *plan, const meter_gpu *gpu, const meter_reading *readings, guint index)
+{
+    return gpu->kind == &meter_model_kind && readings[index].details == readings[index - 1].details &&
+           is_plain(plan->variants->pdata[index]) && is_plain(plan->variants->pdata[index - 1]);
+}
+
 static void compare_on_gpu(const row_writer *writer, meter_shader *shader, guint index)
 {
     const compare_plan *plan = writer->plan;
     meter_gpu *gpu = plan->gpus->pdata[index];
     g_autofree meter_reading *readings = g_new0(meter_reading, plan->variants->len);
     take_readings(plan, shader, gpu, readings);
-    json_int_t wave = json_integer_value(json_object_get(readings[0].details, "wave_size"));
-    double coverage =
-        subject_coverage(shader, wave ? (uint32_t)wave : SIM_OPTIONS_DEFAULT.subgroup_size);
+    g_autoptr(json_t) row = NULL;
     for (guint i = 0; i < plan->variants->len; i++) {
+        const pass_variant *variant = plan->variants->pdata[i];
         if (readings[0].error || readings[i].error) {
-            write_failure(writer, index, i,
-                          readings[i].error ? readings[i].error : readings[0].error);
+            write_failure(writer, index, i, readings[i].error ?: readings[0].error);
             continue;
         }
-        json_t *row = start_row(writer, index, i, "ok");
-        json_object_set_new(row, "unit", json_string(gpu->kind->unit));
-        add_reading(row, &readings[i], &readings[0]);
-        g_autofree char *note = variant_notes(plan->variants->pdata[i]);
-        if (note)
-            json_object_set_new(row, "note", json_string(note));
-        if (readings[i].check.outputs == METER_OUTPUTS_DIFFER && plan->subject.allow_output_change)
-            json_object_set_new(row, "change_allowed", json_true());
-        if (variant_asks_model(plan->variants->pdata[i]))
-            add_policy(row, plan, gpu);
-        json_object_set_new(row, "workload", json_string(shader->data->origin));
-        if (shader->data->checksum)
-            json_object_set_new(row, "workload_checksum", json_string(shader->data->checksum));
-        json_object_set_new(row, "coverage", json_rounded(coverage, 4));
-        json_object_set_new(row, "branches",
-                            json_integer(subject_branch_count(readings[i].module->module)));
-        uint32_t discards = subject_discard_count(readings[i].module->module);
-        if (discards)
-            json_object_set_new(row, "conditional_discards", json_integer(discards));
-        compiler_dump(gpu, row);
+        if (i && repeats_row(plan, gpu, readings, i)) {
+            json_object_set_new(row, "variant", json_text(variant->name));
+        } else {
+            json_decref(row);
+            row = make_row(writer, shader, index, i, readings);
+        }
         finish_row(writer, row);
     }
     for (guint i = 0; i < plan->variants->len; i++)
@@ -185,19 +217,15 @@ static void compare_file(size_t index, GString *answer, void *data)
     }
 }
 
-static void collect_file(size_t index, const char *answer, const char *failure, void *data)
+static void collect_file(size_t index, const GString *answer, const char *failure, void *data)
 {
     const comparison *state = data;
-    g_autoptr(GString) lines = g_string_new(answer);
+    g_autoptr(GString) lost = g_string_new(NULL);
     if (failure) {
         g_autoptr(GError) error = g_error_new_literal(WAVECOST_ERROR, ERROR_INTERNAL, failure);
-        write_failures(&(row_writer){state->plan, state->plan->files->pdata[index], NULL, lines},
-                       error);
+        write_failures(&(row_writer){state->plan, state->plan->files->pdata[index], NULL, lost}, error);
     }
-    for (char *line = lines->str, *end; (end = strchr(line, '\n')); line = end + 1) {
-        *end = '\0';
-        results_add_line(state->found, line);
-    }
+    results_add_packed(state->found, failure ? lost : answer);
 }
 
 static json_t *describe_settings(const compare_plan *plan)

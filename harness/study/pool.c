@@ -1,4 +1,4 @@
-/* A worker reads a job's index from its socket, and writes back text that ends in a NUL. */
+/* A worker reads a job's index from its socket, and writes back the answer's size and bytes. */
 #include "harness/study/pool.h"
 
 #include <errno.h>
@@ -20,7 +20,8 @@ typedef struct {
 } worker;
 
 typedef struct {
-    char *answer, *failure;
+    GString *answer;
+    char *failure;
 } outcome;
 
 typedef struct {
@@ -48,7 +49,8 @@ static void serve(const pool_jobs *jobs, int socket)
     while (TEMP_FAILURE_RETRY(recv(socket, &job, sizeof job, MSG_WAITALL)) == sizeof job) {
         g_autoptr(GString) answer = g_string_new(NULL);
         jobs->work(job, answer, jobs->data);
-        if (!send_all(socket, answer->str, answer->len + 1))
+        g_string_prepend_len(answer, (const char *)&(size_t){answer->len}, sizeof(size_t));
+        if (!send_all(socket, answer->str, answer->len))
             return;
     }
 }
@@ -91,11 +93,19 @@ static int stop_worker(worker *slot)
 
 static void finish_job(pool *state, worker *slot, char *failure)
 {
-    state->outcomes[slot->job] = (outcome){g_string_free(slot->answer, failure != NULL), failure};
+    state->outcomes[slot->job] = (outcome){slot->answer, failure};
+    g_string_erase(slot->answer, 0, failure ? -1 : (gssize)sizeof(size_t));
     slot->answer = NULL;
     state->finished++;
     if (state->options->progress)
         state->options->progress(state->finished, state->jobs->count);
+}
+
+static bool is_whole(const GString *received)
+{
+    size_t size = 0;
+    memcpy(&size, received->str, MIN(received->len, sizeof size));
+    return received->len == sizeof size + size;
 }
 
 static void receive(pool *state, worker *slot)
@@ -104,7 +114,7 @@ static void receive(pool *state, worker *slot)
     ssize_t size = TEMP_FAILURE_RETRY(recv(slot->socket, buffer, sizeof buffer, 0));
     if (size > 0) {
         g_string_append_len(slot->answer, buffer, size);
-        if (buffer[size - 1] == '\0')
+        if (is_whole(slot->answer))
             finish_job(state, slot, NULL);
         return;
     }
@@ -165,10 +175,10 @@ static void collect_ready(pool *state)
 {
     for (; state->collected < state->jobs->count; state->collected++) {
         outcome *next = &state->outcomes[state->collected];
-        if (!next->answer && !next->failure)
+        if (!next->answer)
             return;
         state->jobs->collect(state->collected, next->answer, next->failure, state->jobs->data);
-        g_clear_pointer(&next->answer, g_free);
+        g_string_free(g_steal_pointer(&next->answer), TRUE);
         g_clear_pointer(&next->failure, g_free);
     }
 }

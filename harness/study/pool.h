@@ -15,8 +15,8 @@ typedef struct {
     /* Runs in a worker, which is a fork of the caller, and appends the job's answer. */
     void (*work)(size_t index, GString *answer, void *data);
     /* Runs in the caller, in the order of the jobs. `failure` is NULL, or says how the worker was
-     * lost, and then there is no answer. */
-    void (*collect)(size_t index, const char *answer, const char *failure, void *data);
+     * lost, and then the answer is empty. */
+    void (*collect)(size_t index, const GString *answer, const char *failure, void *data);
     void *data;
 } pool_jobs;
 

@@ -175,14 +175,14 @@ static void read_shader(tuner *state, guint file, guint position, const json_t *
     g_ptr_array_add(corpus->shaders, shader);
 }
 
-static void collect_file(size_t index, const char *answer, const char *failure, void *data)
+static void collect_file(size_t index, const GString *answer, const char *failure, void *data)
 {
     tuner *state = data;
     if (failure) {
         add_problem(state, state->plan->files->pdata[index], NULL, NULL, "error", failure);
         return;
     }
-    g_autoptr(json_t) shaders = json_loads(answer, 0, NULL);
+    g_autoptr(json_t) shaders = json_loads(answer->str, 0, NULL);
     for (guint i = 0; i < json_array_size(shaders); i++)
         read_shader(state, (guint)index, i, json_array_get(shaders, i));
 }
@@ -219,11 +219,11 @@ static void measure_kinds(size_t index, GString *answer, void *data)
 }
 
 /* A shader that cannot be measured again leaves the split unknown. */
-static void collect_kinds(size_t index, const char *answer, const char *failure, void *data)
+static void collect_kinds(size_t index, const GString *answer, const char *failure, void *data)
 {
     tuner *state = data;
     tune_shader *shader = state->changed->pdata[index];
-    g_autoptr(json_t) steps = failure ? NULL : json_loads(answer, 0, NULL);
+    g_autoptr(json_t) steps = failure ? NULL : json_loads(answer->str, 0, NULL);
     if (failure)
         add_problem(state, shader->name, shader->stage, NULL, "error", failure);
     for (guint gpu = 0; gpu < state->plan->gpus->len; gpu++) {
