@@ -128,6 +128,16 @@ char *variant_notes(const pass_variant *variant)
     return g_string_free(notes, notes->len == 0);
 }
 
+bool variant_only_flattens(const pass_variant *variant)
+{
+    for (guint i = 0; i < variant->steps->len; i++) {
+        const pass_info *pass = g_array_index(variant->steps, pass_step, i).pass;
+        if (pass != &flatten_pass && pass->extends != &flatten_pass)
+            return false;
+    }
+    return true;
+}
+
 bool variant_needs_gpu(const pass_variant *variant)
 {
     for (guint i = 0; i < variant->steps->len; i++) {

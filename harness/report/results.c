@@ -233,8 +233,10 @@ void results_write_json(FILE *stream, const void *found)
     write_member(stream, "gpus", all->gpus);
     write_members(stream, all->others);
     fputs(",\n  \"results\": [", stream);
-    for (guint i = 0; i < all->rows->len; i++)
-        fprintf(stream, "%s\n    %s", i ? "," : "", results_row(all, i)->json);
+    for (guint i = 0; i < all->rows->len; i++) {
+        fputs(i ? ",\n    " : "\n    ", stream);
+        fputs(results_row(all, i)->json, stream);
+    }
     fputs("\n  ]", stream);
     g_autoptr(GArray) summaries = summary_compute(all);
     g_autoptr(json_t) rows = summary_json(summaries);

@@ -212,6 +212,7 @@ static void decode_block(sim_decoder *decoder, const ir_node *node)
     sim_program *program = decoder->program;
     sim_block *decoded = &program->blocks[node->index];
     decoded->source = node->block;
+    decoded->loop = node->loop ? node->loop->index + 1 : 0;
     decoded->first_op = decoded->end_op = program->ops->len;
     decoder->node = node;
     if (!node->reachable)

@@ -107,6 +107,7 @@ void sim_optimise(sim_program *program)
     find_live(program, live, readers);
     for (uint32_t i = 0; i < program->block_count; i++)
         join_multiplies(program, &program->blocks[i], live, readers, products);
+    sim_coalesce(program, live);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < program->block_count; i++) {
         sim_block *block = &program->blocks[i];

@@ -124,7 +124,7 @@ typedef struct {
     bool physical;     /* an atomic through a buffer device address */
 } sim_scalar_op;
 
-/* An output row is never also an input. */
+/* An output row is also an input only in arithmetic below SIM_VECTOR_CODES, and in a phi. */
 struct sim_op {
     sim_kernel *run;
     sim_row **in, **out; /* set once the rows have memory */
@@ -161,6 +161,7 @@ typedef struct {
     const ir_block *source;
     uint32_t first_op, end_op;
     uint32_t steps;
+    uint32_t loop; /* 1 more than the header of the innermost one; or 0 */
     sim_edge *edges; /* a back edge is last, since it overwrites phis that the others may read */
     uint32_t edge_count;
     bool swapped;    /* a conditional branch whose false edge is first */
@@ -233,6 +234,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sim_program, sim_program_free)
 
 /* Drops what nothing reads, and joins each multiply to the add that alone reads it. */
 void sim_optimise(sim_program *program);
+/* For sim_optimise: merges rows, and clears `live` for the phi operations that then do nothing. */
+void sim_coalesce(sim_program *program, bool *live);
 /* Gives each row a place, sharing places between rows that are never live together. */
 void sim_allocate(sim_program *program);
 

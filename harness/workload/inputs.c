@@ -12,6 +12,8 @@ typedef struct {
 
 static double value_at(const workload_input *input, uint64_t index)
 {
+    if (input->scalar == WORKLOAD_FLOAT32)
+        return workload_word_float(input->words[index]);
     return workload_float_load(input->scalar, (const uint8_t *)&input->words[index]);
 }
 
@@ -59,11 +61,12 @@ static void add_component(splitter *split, const workload_node *leaf, uint64_t o
         .words = g_new0(uint32_t, count),
     };
     const uint8_t *bytes = split->bytes + offset + (high_word ? 4 : 0);
-    for (uint64_t i = 0; i < count; i++, bytes += split->invocations->stride) {
-        if (leaf->number.bytes >= 4)
-            memcpy(&input.words[i], bytes, 4);
+    size_t stride = split->invocations->stride, size = leaf->number.bytes;
+    for (uint32_t *word = input.words, *end = word + count; word < end; word++, bytes += stride) {
+        if (size >= 4)
+            memcpy(word, bytes, 4);
         else
-            memcpy(&input.words[i], bytes, leaf->number.bytes);
+            memcpy(word, bytes, size);
     }
     if (split->reflection->stage == SpvExecutionModelFragment) {
         input.planar = is_level(&input, count);

@@ -42,7 +42,7 @@ bool workload_number_holds(workload_number number, double value)
     return value == floor(value) && value < end && value >= (number.is_signed ? -end : 0);
 }
 
-uint64_t workload_number_bits(workload_number number, double value)
+uint64_t workload_any_number_bits(workload_number number, double value)
 {
     if (!number.is_float) {
         if (value >= 0)
@@ -76,10 +76,3 @@ double workload_float_load(workload_scalar scalar, const uint8_t *bytes)
     }
 }
 
-void workload_bits_store(uint8_t *bytes, uint32_t size, uint64_t bits)
-{
-    if (size == 4) /* the usual size, as a constant so that it is one move */
-        memcpy(bytes, &bits, 4);
-    else
-        memcpy(bytes, &bits, size);
-}

@@ -16,11 +16,9 @@ char *workload_number_describe(workload_number number);
 /* Whether `value` is in range and, for an integer, whole. */
 bool workload_number_holds(workload_number number, double value);
 /* A float is rounded to nearest; an integer is rounded down, and wraps. */
-uint64_t workload_number_bits(workload_number number, double value);
+uint64_t workload_any_number_bits(workload_number number, double value);
 /* The float at `bytes`. */
 double workload_float_load(workload_scalar scalar, const uint8_t *bytes);
-/* Little-endian, at any alignment. */
-void workload_bits_store(uint8_t *bytes, uint32_t size, uint64_t bits);
 
 static inline uint32_t workload_float_word(float value)
 {
@@ -34,4 +32,20 @@ static inline float workload_word_float(uint32_t word)
     float value;
     memcpy(&value, &word, sizeof value);
     return value;
+}
+
+/* workload_any_number_bits, without a call for the usual type. */
+static inline uint64_t workload_number_bits(workload_number number, double value)
+{
+    return number.is_float && number.bytes == 4 ? workload_float_word((float)value)
+                                                : workload_any_number_bits(number, value);
+}
+
+/* Little-endian, at any alignment. */
+static inline void workload_bits_store(uint8_t *bytes, uint32_t size, uint64_t bits)
+{
+    if (size == 4) /* the usual size, as a constant so that it is one move */
+        memcpy(bytes, &bits, 4);
+    else
+        memcpy(bytes, &bits, size);
 }

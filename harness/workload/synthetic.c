@@ -131,23 +131,27 @@ static void fill_matrix(const workload_node *leaf, uint64_t seed, uint8_t *bytes
 static void fill_plane(const filler *fill, const workload_node *leaf, uint32_t row, uint64_t seed,
                        uint8_t *bytes)
 {
-    const workload_usage *usage = &leaf->usage[row];
+    const workload_usage usage = leaf->usage[row]; /* a copy, which the stores cannot change */
+    const workload_number number = leaf->number;
     const uint32_t *grid = fill->reflection->grid;
+    size_t stride = leaf->variable->root->stride;
     uint64_t random = workload_hash(seed, fill->draw);
     double tilt = workload_random(random, 0);
     double along_x = row > 1 || leaf->rows == 1 ? tilt : row ? tilt / 4 : 1 - tilt / 4;
     double slope_x = random & 1 ? along_x : -along_x;
     double slope_y = random & 2 ? 1 - along_x : along_x - 1;
     /* No sloping plane equals a case, so every fourth draw is level. */
-    const workload_marks *cases = &usage->choices;
+    const workload_marks *cases = &usage.choices;
+    g_autofree double *across = g_new(double, grid[0]);
+    for (uint32_t x = 0; x < grid[0]; x++)
+        across[x] = slope_x * (x + 0.5) / grid[0];
     bool level = cases->count && fill->draw % 4 == 3;
     for (uint32_t y = 0; y < grid[1]; y++) {
         double start = 0.5 + slope_y * ((y + 0.5) / grid[1] - 0.5) - slope_x / 2;
-        for (uint32_t x = 0; x < grid[0]; x++, bytes += leaf->variable->root->stride) {
+        for (uint32_t x = 0, width = grid[0]; x < width; x++, bytes += stride) {
             double value = level ? cases->values[fill->draw / 4 % cases->count]
-                                 : in_range(usage, start + slope_x * (x + 0.5) / grid[0]);
-            workload_bits_store(bytes, leaf->number.bytes,
-                                workload_number_bits(leaf->number, value));
+                                 : in_range(&usage, start + across[x]);
+            workload_bits_store(bytes, number.bytes, workload_number_bits(number, value));
         }
     }
 }

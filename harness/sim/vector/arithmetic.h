@@ -41,7 +41,8 @@ INLINE words to_unsigned(floats x)
 }
 
 /* In `expression` the operands are a, b and c as words, x, y and z as floats, i and j as signed
- * integers. Where all are the same in every lane, one vector is all the work. */
+ * integers. Where all are the same in every lane, one vector is all the work. It runs
+ * backwards, so that a result can replace such an operand. */
 #define KERNEL(name, arity, expression)                                                            \
     static void run_##name(sim_machine *machine, const sim_op *op)                                 \
     {                                                                                              \
@@ -52,7 +53,8 @@ INLINE words to_unsigned(floats x)
         sim_row *result = op->out[0];                                                              \
         G_GNUC_UNUSED uint32_t stride = op->stride;                                                \
         result->varying = (uint32_t)varying;                                                       \
-        for (size_t at = machine->first & varying; at < end; at += LANES) {                        \
+        for (size_t first = machine->first & varying, at = end; at > first;) { \
+            at -= LANES; \
             G_GNUC_UNUSED words a = *(const words *)(row_a->words + (at & span_a));                \
             G_GNUC_UNUSED words b = *(const words *)(row_b->words + (at & span_b));                \
             G_GNUC_UNUSED words c = *(const words *)(row_c->words + (at & span_c));                \
