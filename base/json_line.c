@@ -9,6 +9,17 @@
 #define PLACES 4
 #define SCALE 10000
 
+/* g_string_append_len is a call that handles every case; nearly all pieces fit as it is. */
+static inline void append(GString *line, const char *text, size_t length)
+{
+    if (line->len + length >= line->allocated_len) {
+        g_string_append_len(line, text, (gssize)length);
+        return;
+    }
+    memcpy(line->str + line->len, text, length);
+    line->str[line->len += length] = '\0';
+}
+
 static void append_by_library(GString *line, const json_t *value)
 {
     g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(14));
@@ -25,7 +36,7 @@ static void append_text(GString *line, const char *text, size_t length)
         }
     }
     g_string_append_c(line, '"');
-    g_string_append_len(line, text, (gssize)length);
+    append(line, text, length);
     g_string_append_c(line, '"');
 }
 
@@ -40,7 +51,7 @@ static void append_decimal(GString *line, bool negative, uint64_t digits, int pl
     }
     if (negative)
         *--start = '-';
-    g_string_append_len(line, start, end - start);
+    append(line, start, end - start);
 }
 
 static void append_real(GString *line, const json_t *value)
@@ -61,12 +72,12 @@ static void append_object(GString *line, json_t *object)
 {
     g_string_append_c(line, '{');
     for (void *member = json_object_iter(object); member;) {
-        append_text(line, json_object_iter_key(member), strlen(json_object_iter_key(member)));
-        g_string_append_c(line, ':');
-        g_string_append_c(line, ' ');
+        const char *key = json_object_iter_key(member);
+        append_text(line, key, strlen(key));
+        append(line, ": ", 2);
         json_append(line, json_object_iter_value(member));
         if ((member = json_object_iter_next(object, member)))
-            g_string_append_len(line, ", ", 2);
+            append(line, ", ", 2);
     }
     g_string_append_c(line, '}');
 }

@@ -43,7 +43,8 @@ static bool take_turns(const meter_shader *shader, vulkan_runner *runner,
             return false;
         executing[round] = whole[round] - setting_up;
     }
-    *found = (times){paired_median(whole, ROUNDS), paired_median(executing, ROUNDS), paired_median(device, ROUNDS) / 1e6};
+    *found = (times){paired_median(whole, ROUNDS), paired_median(executing, ROUNDS),
+                     paired_median(device, ROUNDS) / 1e6};
     return true;
 }
 
@@ -71,7 +72,7 @@ static bool print_table(char **paths, int count, GError **error)
     if (!device)
         return false;
     printf("%s, %s\n\n| Kernel | Device, ms | Simulator, ms | Ratio | With set-up, ms | Ratio |\n"
-"|---|--:|--:|--:|--:|--:|\n",
+           "|---|--:|--:|--:|--:|--:|\n",
            device->properties.deviceName, device->v12.driverInfo);
     double executing = 0, whole = 0; /* sums of logarithms */
     for (int i = 0; i < count; i++) {
@@ -79,7 +80,8 @@ static bool print_table(char **paths, int count, GError **error)
         if (!time_shader(device, paths[i], &found, error))
             return false;
         g_autofree char *name = g_path_get_basename(paths[i]);
-        printf("| `%s` | %.1f | %.1f | %.2f | %.1f | %.2f |\n", name, found.device, found.executing, found.executing / found.device, found.whole, found.whole / found.device);
+        printf("| `%s` | %.1f | %.1f | %.2f | %.1f | %.2f |\n", name, found.device, found.executing,
+               found.executing / found.device, found.whole, found.whole / found.device);
         executing += log(found.executing / found.device);
         whole += log(found.whole / found.device);
     }

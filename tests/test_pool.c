@@ -22,7 +22,8 @@ static void work(size_t index, GString *answer, void *data)
     g_string_append_printf(answer, "%zu", index);
 }
 
-static void collect(G_GNUC_UNUSED size_t index, const GString *answer, const char *failure, void *data)
+static void collect(G_GNUC_UNUSED size_t index, const GString *answer, const char *failure,
+                    void *data)
 {
     g_string_append_printf(((scenario *)data)->log, "%s|", failure ? failure : answer->str);
 }

@@ -35,7 +35,8 @@ static const char *text_of(const json_t *row, const char *key)
 
 static result_outcome outcome_of(const json_t *row)
 {
-    const char *name = json_member_text(row, json_member_is(row, "status", "ok") ? "verdict" : "status");
+    const char *name =
+        json_member_text(row, json_member_is(row, "status", "ok") ? "verdict" : "status");
     result_outcome outcome = RESULT_HELPED;
     while (outcome < RESULT_ERROR && !g_str_equal(name, result_outcome_name(outcome)))
         outcome++;
@@ -110,8 +111,13 @@ result_row result_read(const json_t *json)
 static void keep_row(results *found, result_row row, const char *line)
 {
     row.json = line ? g_string_chunk_insert(found->strings, line) : NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(row.texts); i++)
-        row.texts[i] = row.texts[i] ? g_string_chunk_insert_const(found->strings, row.texts[i]) : NULL;
+    const result_row *last = found->rows->len ? results_row(found, found->rows->len - 1) : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(row.texts); i++) {
+        if (row.texts[i])
+            row.texts[i] = last && g_strcmp0(last->texts[i], row.texts[i]) == 0
+                               ? last->texts[i]
+                               : g_string_chunk_insert_const(found->strings, row.texts[i]);
+    }
     g_array_append_val(found->rows, row);
 }
 

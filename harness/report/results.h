@@ -28,10 +28,10 @@ typedef struct {
     const char *json;
     union {
         struct {
-    const char *shader, *entry, *stage, *gpu, *variant;
-    const char *reason; /* of the status or, in an ok row, of the outputs */
-    const char *unit, *workload, *workload_checksum, *code_checksum;
-    const char *note;     /* what its passes say of themselves */
+            const char *shader, *entry, *stage, *gpu, *variant;
+            const char *reason; /* of the status or, in an ok row, of the outputs */
+            const char *unit, *workload, *workload_checksum, *code_checksum;
+            const char *note; /* what its passes say of themselves */
         };
         const char *texts[11];
     };

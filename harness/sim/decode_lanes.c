@@ -104,8 +104,10 @@ uint32_t sim_subgroup_builtin(sim_decoder *decoder, SpvBuiltIn builtin, uint32_t
 
 static const uint32_t *emit_scan(sim_decoder *decoder, sim_number value, sim_scalar_op scan)
 {
-    bool any_order = scan.operation == SpvGroupOperationReduce && scan.bits == 32 && scan.code >= SIM_IADD;
-    sim_op *op = sim_emit(decoder, any_order ? SIM_REDUCE : SIM_SCAN, (uint32_t[]){value.low, value.high}, 2, 2);
+    bool any_order =
+        scan.operation == SpvGroupOperationReduce && scan.bits == 32 && scan.code >= SIM_IADD;
+    sim_op *op = sim_emit(decoder, any_order ? SIM_REDUCE : SIM_SCAN,
+                          (uint32_t[]){value.low, value.high}, 2, 2);
     op->scalar = scan;
     return op->rows + 2;
 }

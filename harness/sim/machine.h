@@ -67,7 +67,7 @@ struct sim_machine {
     bool all_active;
     uint64_t active_waves[SIM_WAVE_LEVELS];
 
-    sim_mask *waiting;    /* by block; stale unless it is `reached` */
+    sim_mask *waiting; /* by block; stale unless it is `reached` */
     bool *reached;
     uint32_t sole_edge;   /* the one that all the active lanes take, or SIM_SEVERAL_EDGES... */
     sim_mask *edge_masks; /* ...and then these say which lanes take each */
@@ -161,10 +161,10 @@ static inline uint32_t sim_lanes_spanned(const sim_machine *machine, uint32_t wi
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first parameter is a name to declare. */
-#define sim_foreach_lane(lane, machine, mask) \
-    for (uint32_t lane, lane##_word = 0; lane##_word < (machine)->mask_words; lane##_word++) \
-        for (uint64_t lane##_bits = (mask)->words[lane##_word]; \
-             lane##_bits && (lane = 64 * lane##_word + __builtin_ctzll(lane##_bits), true); \
+#define sim_foreach_lane(lane, machine, mask)                                                      \
+    for (uint32_t lane, lane##_word = 0; lane##_word < (machine)->mask_words; lane##_word++)       \
+        for (uint64_t lane##_bits = (mask)->words[lane##_word];                                    \
+             lane##_bits && (lane = 64 * lane##_word + __builtin_ctzll(lane##_bits), true);        \
              lane##_bits &= lane##_bits - 1)
 #define sim_foreach_active(lane, machine) sim_foreach_lane(lane, machine, &(machine)->active)
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -61,7 +61,8 @@ static bool load_once(const sim_machine *machine, const sim_op *op, const sim_re
 static uint32_t record_length(const sim_field *fields, uint32_t left)
 {
     uint32_t count = 1;
-    while (count < MIN(left, SIM_RECORD_WORDS) && fields[count].offset == fields[0].offset + 4 * count)
+    while (count < MIN(left, SIM_RECORD_WORDS) &&
+           fields[count].offset == fields[0].offset + 4 * count)
         count++;
     return count;
 }
@@ -98,7 +99,8 @@ void sim_run_load(sim_machine *machine, const sim_op *op)
     }
 }
 
-static void store_lane(sim_machine *machine, const sim_op *op, uint32_t lane, uint32_t first, uint32_t count)
+static void store_lane(sim_machine *machine, const sim_op *op, uint32_t lane, uint32_t first,
+                       uint32_t count)
 {
     const sim_region *region = lane_region(machine, op, lane, op->access.physical);
     uint8_t *bytes = lane_bytes(machine, op, region, lane, op->access.extent);
@@ -122,7 +124,8 @@ void sim_run_store(sim_machine *machine, const sim_op *op)
     for (uint32_t i = 0, count; VALUE + i < op->in_count; i += count) {
         count = record_length(fields + i, op->in_count - VALUE - i);
         if (vectors) {
-            machine->vectors->scatter(machine, region->bytes + fields[i].offset, op->in + VALUE + i, count, &writers);
+            machine->vectors->scatter(machine, region->bytes + fields[i].offset, op->in + VALUE + i,
+                                      count, &writers);
             continue;
         }
         sim_foreach_lane(lane, machine, &writers)

@@ -127,6 +127,7 @@ typedef struct {
 /* An output row is also an input only in arithmetic below SIM_VECTOR_CODES, and in a phi. */
 struct sim_op {
     sim_kernel *run;
+    sim_row *near[4];    /* for arithmetic: the inputs, and last the output, one step nearer */
     sim_row **in, **out; /* set once the rows have memory */
     uint32_t *rows;      /* by number: the inputs, then the outputs */
     uint32_t in_count, out_count;
@@ -161,7 +162,7 @@ typedef struct {
     const ir_block *source;
     uint32_t first_op, end_op;
     uint32_t steps;
-    uint32_t loop; /* 1 more than the header of the innermost one; or 0 */
+    uint32_t loop;   /* 1 more than the header of the innermost one; or 0 */
     sim_edge *edges; /* a back edge is last, since it overwrites phis that the others may read */
     uint32_t edge_count;
     bool swapped;    /* a conditional branch whose false edge is first */

@@ -46,6 +46,10 @@ static void bind_ops(const sim_machine *machine, sim_program *program)
         for (uint32_t i = 0; i < op->in_count + op->out_count; i++)
             op->in[i] =
                 sim_row_at(machine, g_array_index(program->rows, sim_row_info, op->rows[i]).place);
+        if (op->code < SIM_VECTOR_CODES) {
+            memcpy(op->near, op->in, op->in_count * sizeof *op->in);
+            op->near[3] = op->out[0];
+        }
     }
 }
 

@@ -120,7 +120,8 @@ static void take_readings(const compare_plan *plan, meter_shader *shader, meter_
     }
 }
 
-static void add_context(json_t *row, const meter_shader *shader, const ir_module *module, double coverage)
+static void add_context(json_t *row, const meter_shader *shader, const ir_module *module,
+                        double coverage)
 {
     json_object_set_new(row, "workload", json_string(shader->data->origin));
     if (shader->data->checksum)
@@ -132,7 +133,8 @@ static void add_context(json_t *row, const meter_shader *shader, const ir_module
         json_object_set_new(row, "conditional_discards", json_integer(discards));
 }
 
-static json_t *make_row(const row_writer *writer, meter_shader *shader, guint gpu_index, guint index, const meter_reading *readings)
+static json_t *make_row(const row_writer *writer, meter_shader *shader, guint gpu_index,
+                        guint index, const meter_reading *readings)
 {
     const compare_plan *plan = writer->plan;
     const meter_gpu *gpu = plan->gpus->pdata[gpu_index];
@@ -147,8 +149,9 @@ static json_t *make_row(const row_writer *writer, meter_shader *shader, guint gp
     if (variant_asks_model(plan->variants->pdata[index]))
         add_policy(row, plan, gpu);
     json_int_t wave = json_integer_value(json_object_get(readings[0].details, "wave_size"));
-    add_context(row, shader, readings[index].module->module,
-                subject_coverage(shader, wave ? (uint32_t)wave : SIM_OPTIONS_DEFAULT.subgroup_size));
+    add_context(
+        row, shader, readings[index].module->module,
+        subject_coverage(shader, wave ? (uint32_t)wave : SIM_OPTIONS_DEFAULT.subgroup_size));
     compiler_dump(gpu, row);
     return row;
 }
@@ -161,9 +164,11 @@ static bool is_plain(const pass_variant *variant)
 }
 
 /* Most variants leave most shaders alone, and then repeat the row before. */
-static bool repeats_row(const compare_plan *plan, const meter_gpu *gpu, const meter_reading *readings, guint index)
+static bool repeats_row(const compare_plan *plan, const meter_gpu *gpu,
+                        const meter_reading *readings, guint index)
 {
-    return gpu->kind == &meter_model_kind && readings[index].details == readings[index - 1].details &&
+    return gpu->kind == &meter_model_kind &&
+           readings[index].details == readings[index - 1].details &&
            is_plain(plan->variants->pdata[index]) && is_plain(plan->variants->pdata[index - 1]);
 }
 
@@ -223,7 +228,8 @@ static void collect_file(size_t index, const GString *answer, const char *failur
     g_autoptr(GString) lost = g_string_new(NULL);
     if (failure) {
         g_autoptr(GError) error = g_error_new_literal(WAVECOST_ERROR, ERROR_INTERNAL, failure);
-        write_failures(&(row_writer){state->plan, state->plan->files->pdata[index], NULL, lost}, error);
+        write_failures(&(row_writer){state->plan, state->plan->files->pdata[index], NULL, lost},
+                       error);
     }
     results_add_packed(state->found, failure ? lost : answer);
 }

@@ -2,6 +2,7 @@
 #include "harness/study/pool.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -10,6 +11,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define KEPT_BYTES (64 << 20)
 
 typedef struct {
     pid_t pid; /* 0: not running */
@@ -45,6 +48,9 @@ static bool send_all(int socket, const void *bytes, size_t size)
 
 static void serve(const pool_jobs *jobs, int socket)
 {
+    /* Or else each job gives its memory back to the system, and the next faults it in again. */
+    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
+    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES / 16);
     size_t job;
     while (TEMP_FAILURE_RETRY(recv(socket, &job, sizeof job, MSG_WAITALL)) == sizeof job) {
         g_autoptr(GString) answer = g_string_new(NULL);

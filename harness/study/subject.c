@@ -274,7 +274,8 @@ meter_module *subject_variant(meter_shader *shader, const pass_variant *variant,
     if (!gpu || !variant->steps->len || variant_asks_model(variant))
         return make_variant(shader, variant, gpu, error);
     const ir_module *module = shader->original->module;
-    bool alike = gpu->model && variant->source < 0 && variant_only_flattens(variant) && !subject_branch_count(module);
+    bool alike = gpu->model && variant->source < 0 && variant_only_flattens(variant) &&
+                 !subject_branch_count(module);
     g_autofree char *recipe =
         alike ? g_strdup(variant->name) : describe_recipe(variant, gpu, ir_entry_stage(module));
     meter_module *entry = g_hash_table_lookup(shader->recipes, recipe);

@@ -85,7 +85,8 @@ static uint32_t quantise(encoding kind, int bits, uint32_t word)
 
 bool workload_format_is_exact(SpvImageFormat format)
 {
-    return (size_t)format >= G_N_ELEMENTS(formats) || !formats[format].bits[0] || formats[format].bits[3] == 32;
+    return (size_t)format >= G_N_ELEMENTS(formats) || !formats[format].bits[0] ||
+           formats[format].bits[3] == 32;
 }
 
 void workload_texel_quantise(SpvImageFormat format, uint32_t texel[4])
@@ -152,7 +153,8 @@ workload_image *workload_image_new(const workload_image *shape, uint32_t *texels
     *image = *shape;
     workload_level *level = image->levels;
     level->texels = texels;
-    for (size_t i = 0; !workload_format_is_exact(image->format) && i < texel_count(image, level); i++)
+    for (size_t i = 0; !workload_format_is_exact(image->format) && i < texel_count(image, level);
+         i++)
         workload_texel_quantise(image->format, texels + 4 * i);
     image->level_count = 1;
     while (with_levels && image->level_count < WORKLOAD_MAX_LEVELS &&

@@ -75,4 +75,3 @@ double workload_float_load(workload_scalar scalar, const uint8_t *bytes)
         return wide;
     }
 }
-

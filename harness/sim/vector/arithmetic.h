@@ -41,28 +41,42 @@ INLINE words to_unsigned(floats x)
 }
 
 /* In `expression` the operands are a, b and c as words, x, y and z as floats, i and j as signed
- * integers. Where all are the same in every lane, one vector is all the work. It runs
- * backwards, so that a result can replace such an operand. */
+ * integers. Where all are the same in every lane, one vector is all the work. */
 #define KERNEL(name, arity, expression)                                                            \
+    INLINE words compute_##name(words a, words b, G_GNUC_UNUSED words c,                           \
+                                G_GNUC_UNUSED uint32_t stride)                                     \
+    {                                                                                              \
+        G_GNUC_UNUSED floats x = (floats)a, y = (floats)b, z = (floats)c;                          \
+        G_GNUC_UNUSED integers i = (integers)a, j = (integers)b;                                   \
+        return (words)(expression);                                                                \
+    }                                                                                              \
     static void run_##name(sim_machine *machine, const sim_op *op)                                 \
     {                                                                                              \
-        const sim_row *row_a = op->in[0], *row_b = op->in[(arity) > 1];                            \
-        const sim_row *row_c = op->in[(arity) > 2 ? 2 : 0];                                        \
-        size_t span_a = row_a->varying, span_b = row_b->varying, span_c = row_c->varying;          \
-        size_t varying = span_a | span_b | span_c, end = varying ? machine->end : LANES;           \
-        sim_row *result = op->out[0];                                                              \
-        G_GNUC_UNUSED uint32_t stride = op->stride;                                                \
-        result->varying = (uint32_t)varying;                                                       \
-        for (size_t first = machine->first & varying, at = end; at > first;) { \
-            at -= LANES; \
-            G_GNUC_UNUSED words a = *(const words *)(row_a->words + (at & span_a));                \
-            G_GNUC_UNUSED words b = *(const words *)(row_b->words + (at & span_b));                \
-            G_GNUC_UNUSED words c = *(const words *)(row_c->words + (at & span_c));                \
-            G_GNUC_UNUSED floats x = (floats)a, y = (floats)b, z = (floats)c;                      \
-            G_GNUC_UNUSED integers i = (integers)a, j = (integers)b;                               \
-            *(words *)(result->words + at) = (words)(expression);                                  \
-        }                                                                                          \
+        apply(machine, op, arity, compute_##name);                                                 \
     }
+
+typedef words formula(words a, words b, words c, uint32_t stride);
+
+/* It runs backwards, so that the result can replace an operand that holds one vector. */
+INLINE void apply(const sim_machine *machine, const sim_op *op, int arity, formula *compute)
+{
+    const sim_row *a = op->near[0], *b = op->near[arity > 1], *c = op->near[arity > 2 ? 2 : 0];
+    sim_row *result = op->near[3];
+    size_t span_a = a->varying, span_b = b->varying, span_c = c->varying;
+    uint32_t stride = op->stride;
+    result->varying = (uint32_t)(span_a | span_b | span_c);
+    if (!(span_a | span_b | span_c)) {
+        write_row(result, 0, compute(vector_at(a, 0), vector_at(b, 0), vector_at(c, 0), stride));
+        return;
+    }
+    size_t first = machine->first, at = machine->end;
+    do {
+        at -= LANES;
+        write_row(result, at,
+                  compute(vector_at(a, at & span_a), vector_at(b, at & span_b),
+                          vector_at(c, at & span_c), stride));
+    } while (at > first);
+}
 
 /* clang-format off */
 #define ARITHMETIC(ROW)                                                                            \

@@ -48,12 +48,14 @@ INLINE records read_texels(const lookup *at, const workload_level *level, intege
     *(volatile words *)places = index;
     records texels = load_records((const uint8_t *)level->texels, places, 16, 4);
     if (at->compares)
-        return (records){{choose_float(at->reference <= texels.of[0], (floats){0} + 1, (floats){0})}};
+        return (records){
+            {choose_float(at->reference <= texels.of[0], (floats){0} + 1, (floats){0})}};
     return texels;
 }
 
 /* A texel one step beyond a side of its face lies on the next face. */
-static records read_across_edge(const lookup *at, const workload_level *level, integers x, integers y)
+static records read_across_edge(const lookup *at, const workload_level *level, integers x,
+                                integers y)
 {
     int32_t size = (int32_t)level->width;
     integers inner_x = clamp_integer(x, 0, size - 1), inner_y = clamp_integer(y, 0, size - 1);
@@ -88,7 +90,8 @@ static records read_cube(const lookup *at, const workload_level *level, integers
     return choose_records(corner, mean, texels);
 }
 
-INLINE records read_plane(const lookup *at, const workload_level *level, integers x, integers y, integers z)
+INLINE records read_plane(const lookup *at, const workload_level *level, integers x, integers y,
+                          integers z)
 {
     if (at->image->dim == SpvDimCube)
         return read_cube(at, level, x, y);
@@ -129,8 +132,10 @@ INLINE span find_span(const lookup *at, int axis, uint32_t extent, float shift)
 static records filter_plane(const lookup *at, const workload_level *level, integers z)
 {
     span x = find_span(at, 0, level->width, 0.5f), y = find_span(at, 1, level->height, 0.5f);
-    records top = mix(read_plane(at, level, x.low, y.low, z), read_plane(at, level, x.high, y.low, z), x.weight);
-    records bottom = mix(read_plane(at, level, x.low, y.high, z), read_plane(at, level, x.high, y.high, z), x.weight);
+    records top = mix(read_plane(at, level, x.low, y.low, z),
+                      read_plane(at, level, x.high, y.low, z), x.weight);
+    records bottom = mix(read_plane(at, level, x.low, y.high, z),
+                         read_plane(at, level, x.high, y.high, z), x.weight);
     return mix(top, bottom, y.weight);
 }
 

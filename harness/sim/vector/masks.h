@@ -25,9 +25,15 @@ static void copy(const sim_machine *machine, sim_row *to, const sim_row *from)
 static void blend(const sim_machine *machine, sim_row *to, const sim_row *from,
                   const sim_mask *mask)
 {
-    for (uint32_t at = machine->first, end = machine->end; at < end; at += LANES) {
-        words *target = (words *)(to->words + at);
-        *target = choose(from_bits(mask_bits(mask, at)), read_row(from, at), *target);
+    size_t varying = from->varying;
+    foreach_vector(at, machine) {
+        uint32_t bits = mask_bits(mask, at);
+#ifdef HOST_STORE_SOME
+        HOST_STORE_SOME(to->words + at, bits, vector_at(from, at & varying));
+#else
+        write_row(to, at,
+                  choose(from_bits(bits), vector_at(from, at & varying), vector_at(to, at)));
+#endif
     }
 }
 

@@ -78,7 +78,8 @@ INLINE void scatter_some(const sim_machine *machine, uint8_t *bytes, sim_row *co
 }
 
 /* Each count is compiled on its own. */
-static void gather(const sim_machine *machine, sim_row *const *to, uint32_t count, const uint8_t *bytes)
+static void gather(const sim_machine *machine, sim_row *const *to, uint32_t count,
+                   const uint8_t *bytes)
 {
     if (count == 1)
         gather_some(machine, to, 1, bytes);
@@ -90,7 +91,8 @@ static void gather(const sim_machine *machine, sim_row *const *to, uint32_t coun
         gather_some(machine, to, 4, bytes);
 }
 
-static void scatter(const sim_machine *machine, uint8_t *bytes, sim_row *const *from, uint32_t count, const sim_mask *lanes)
+static void scatter(const sim_machine *machine, uint8_t *bytes, sim_row *const *from,
+                    uint32_t count, const sim_mask *lanes)
 {
     if (count == 1)
         scatter_some(machine, bytes, from, 1, lanes);

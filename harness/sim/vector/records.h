@@ -19,7 +19,8 @@ typedef struct {
 #elif LANES == 8
 #define EACH_FOUR(...) FOUR(0, __VA_ARGS__), FOUR(4, __VA_ARGS__)
 #else
-#define EACH_FOUR(...) FOUR(0, __VA_ARGS__), FOUR(4, __VA_ARGS__), FOUR(8, __VA_ARGS__), FOUR(12, __VA_ARGS__)
+#define EACH_FOUR(...)                                                                             \
+    FOUR(0, __VA_ARGS__), FOUR(4, __VA_ARGS__), FOUR(8, __VA_ARGS__), FOUR(12, __VA_ARGS__)
 #endif
 #ifdef __clang__
 #define SHUFFLE(x, y, ...) __builtin_shufflevector(x, y, EACH_FOUR(__VA_ARGS__))
@@ -55,7 +56,8 @@ INLINE record load_record(const uint8_t *bytes, uint32_t count)
 }
 
 /* Each lane's record is `scale` times its place into `bytes`. */
-INLINE records load_records(const uint8_t *bytes, const uint32_t *places, size_t scale, uint32_t count)
+INLINE records load_records(const uint8_t *bytes, const uint32_t *places, size_t scale,
+                            uint32_t count)
 {
     records loaded;
 #define PART(block) load_record(bytes + scale * places[4 * (block) + i], count)
@@ -67,14 +69,16 @@ INLINE records load_records(const uint8_t *bytes, const uint32_t *places, size_t
 }
 
 /* For the lanes in `bits`, in order. */
-INLINE void store_records(uint8_t *bytes, const uint32_t *offsets, records values, uint32_t count, uint32_t bits)
+INLINE void store_records(uint8_t *bytes, const uint32_t *offsets, records values, uint32_t count,
+                          uint32_t bits)
 {
     records whole = transpose(values);
     const uint8_t *start = (const uint8_t *)&whole;
     if (bits == EVERY_LANE) {
 #pragma GCC unroll 16
         for (size_t lane = 0; lane < LANES; lane++)
-            memcpy(bytes + offsets[lane], start + lane % 4 * sizeof(floats) + lane / 4 * 16, 4 * count);
+            memcpy(bytes + offsets[lane], start + lane % 4 * sizeof(floats) + lane / 4 * 16,
+                   4 * count);
         return;
     }
     for (; bits; bits &= bits - 1) {

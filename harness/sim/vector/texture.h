@@ -22,7 +22,8 @@ INLINE void read_request(const sim_op *op, uint32_t start, lookup *at)
     at->reference = operand(op, SIM_SAMPLE_REFERENCE, start);
     for (int axis = 0; axis < 3; axis++) {
         at->position[axis] = operand(op, SIM_SAMPLE_COORDINATE + axis, start);
-        at->offset[axis] = (integers)(read_row(op->in[SIM_SAMPLE_OFFSET + axis], start) << 16) >> 16;
+        at->offset[axis] =
+            (integers)(read_row(op->in[SIM_SAMPLE_OFFSET + axis], start) << 16) >> 16;
     }
     at->layer = at->face = (integers){0};
     if (image->arrayed) {
@@ -46,7 +47,8 @@ INLINE void read_request(const sim_op *op, uint32_t start, lookup *at)
 INLINE floats squared_scale(const lookup *at, const sim_op *op, uint32_t row, uint32_t start)
 {
     const workload_level *level = at->image->levels;
-    triples step = {operand(op, row, start), operand(op, row + 1, start), operand(op, row + 2, start)};
+    triples step = {operand(op, row, start), operand(op, row + 1, start),
+                    operand(op, row + 2, start)};
     if (at->image->dim == SpvDimCube) {
         step = to_face(at->face, step);
         step.x = (0.5f * step.x - (at->position[0] - 0.5f) * step.z) / at->position[2];
@@ -63,7 +65,8 @@ static floats unclamped_lod(const lookup *at, const sim_op *op, uint32_t start)
     floats lod = operand(op, SIM_SAMPLE_LOD, start);
     if (!op->sample.gradients)
         return lod;
-    floats x = squared_scale(at, op, SIM_SAMPLE_DX, start), y = squared_scale(at, op, SIM_SAMPLE_DY, start);
+    floats x = squared_scale(at, op, SIM_SAMPLE_DX, start),
+           y = squared_scale(at, op, SIM_SAMPLE_DY, start);
     floats scale = choose_float(x > y, x, y);
     return 0.5f * (floats)LIBRARY(log2, u35, scale) + lod;
 }
@@ -88,7 +91,8 @@ static records sample(const lookup *at, const sim_op *op, uint32_t start, uint32
         if (!(to_bits(fine | coarse) & wanted))
             continue;
         records filtered = filter_level(at, &image->levels[index]);
-        colour = choose_records(coarse, mix(colour, filtered, weight), choose_records(fine, filtered, colour));
+        colour = choose_records(coarse, mix(colour, filtered, weight),
+                                choose_records(fine, filtered, colour));
         wanted &= ~to_bits(coarse | (fine & ~blends));
     }
     return colour;
@@ -103,14 +107,16 @@ static records query_lod(const lookup *at, const sim_op *op, uint32_t start)
     return (records){{level, choose_float(is_nan(lod), (floats){0} - INFINITY, lod)}};
 }
 
-INLINE records look_up(const workload_image *image, const sim_op *op, uint32_t start, uint32_t wanted)
+INLINE records look_up(const workload_image *image, const sim_op *op, uint32_t start,
+                       uint32_t wanted)
 {
     lookup at;
     at.image = image;
     read_request(op, start, &at);
-    records value = op->code == SIM_SAMPLE   ? sample(&at, op, start, wanted)
-                    : op->code == SIM_GATHER ? gather_footprint(&at, read_row(op->in[SIM_SAMPLE_COMPONENT], start))
-                                             : query_lod(&at, op, start);
+    records value = op->code == SIM_SAMPLE ? sample(&at, op, start, wanted)
+                    : op->code == SIM_GATHER
+                        ? gather_footprint(&at, read_row(op->in[SIM_SAMPLE_COMPONENT], start))
+                        : query_lod(&at, op, start);
     for (int i = 0; image->kind == WORKLOAD_TEXEL_FLOAT && i < 4; i++)
         value.of[i] = (floats)canonical(value.of[i]);
     return value;
@@ -128,7 +134,8 @@ static void run_lookup(sim_machine *machine, const sim_op *op)
             const workload_image *image = sim_region_at(machine, handle)->image;
             integers same = read_row(handles, start) == handle;
             if (image)
-                result = choose_records(same, look_up(image, op, start, left & to_bits(same)), result);
+                result =
+                    choose_records(same, look_up(image, op, start, left & to_bits(same)), result);
             left &= ~to_bits(same);
         }
         for (int i = 0; i < 4; i++)

@@ -3,7 +3,8 @@
  *   LANES                    the vector width
  *   SLEEF(name, accuracy)    the name of a SLEEF function; SLEEF_SCALAR if it takes one float
  *   HOST_JOIN(part)          above 4 lanes: one vector from part(0), part(1)... of 4 floats each
- *   HOST_ROUND(x, mode), HOST_SQRT(x), HOST_SIGN_BITS(x), HOST_PERMUTE(x, lanes)
+ *   HOST_ROUND(x, mode), HOST_SQRT(x), HOST_SIGN_BITS(x), HOST_PERMUTE(x, lanes),
+ *   HOST_STORE_SOME(address, bits, x)
  *                            optional, in place of a loop over the lanes
  */
 #pragma once
@@ -76,7 +77,9 @@ INLINE uint32_t to_bits(integers condition)
 
 INLINE uint32_t mask_bits(const sim_mask *mask, uint32_t lane)
 {
-    return (uint32_t)(mask->words[lane / 64] >> (lane % 64)) & EVERY_LANE;
+    uint16_t bits; /* the host is little-endian */
+    memcpy(&bits, (const uint8_t *)mask->words + lane / 16 * 2, sizeof bits);
+    return bits >> (LANES < 16 ? lane % 16 : 0) & EVERY_LANE;
 }
 
 INLINE integers from_bits(uint32_t bits)
@@ -84,9 +87,14 @@ INLINE integers from_bits(uint32_t bits)
     return (splat(bits) & splat(1) << lane_numbers()) != 0;
 }
 
+INLINE words vector_at(const sim_row *row, size_t word)
+{
+    return *(const words *)(row->words + word);
+}
+
 INLINE words read_row(const sim_row *row, size_t lane)
 {
-    return *(const words *)(row->words + (lane & row->varying));
+    return vector_at(row, lane & row->varying);
 }
 
 INLINE void write_row(sim_row *row, size_t lane, words value)
@@ -128,7 +136,7 @@ INLINE words permute(words value, words sources)
 #define LIBRARY(name, accuracy, x)                                                                 \
     ({                                                                                             \
         extern float SLEEF(name, accuracy)(float);                                                 \
-        canonical(EACH_LANE(floats, SLEEF(name, accuracy)((x)[lane])));                              \
+        canonical(EACH_LANE(floats, SLEEF(name, accuracy)((x)[lane])));                            \
     })
 float SLEEF(atan2, u35)(float, float);
 #define ATAN2(x, y) canonical(EACH_LANE(floats, SLEEF(atan2, u35)((x)[lane], (y)[lane])))
