@@ -9,9 +9,9 @@
 /* What happens to a row, and to those merged into it, by operation. */
 typedef struct {
     uint32_t merged_into; /* 0 if it stands for itself */
-    uint32_t first_write, second_write, last_read;
+    uint32_t first_write, second_write, last_write, last_read;
     uint32_t loop;       /* of the first write */
-    uint32_t back_write; /* on a back edge */
+    uint32_t back_write; /* on a back edge, which the others leave out */
     uint32_t back_loop;
 } history;
 
@@ -37,13 +37,14 @@ static void note_ops(const sim_program *program, const bool *live, history *rows
             if (i < op->in_count) {
                 row->last_read = index;
             } else if (row->first_write == NEVER) {
-                row->first_write = index;
+                row->first_write = row->last_write = index;
                 row->loop = loop;
             } else if (backwards) {
                 row->back_write = index;
                 row->back_loop = loop;
             } else {
                 row->second_write = MIN(row->second_write, index);
+                row->last_write = index;
             }
         }
     }
@@ -54,7 +55,8 @@ static void note_ops(const sim_program *program, const bool *live, history *rows
 static bool joins_forwards(const sim_program *program, const history *value, const history *phi,
                            uint32_t index, uint32_t loop)
 {
-    if (phi->first_write != index || value->last_read > phi->second_write)
+    if (phi->first_write != index || value->last_write > index ||
+        value->last_read > phi->second_write)
         return false;
     if (value->back_write != NEVER)
         return value->back_loop == loop && phi->last_read <= value->back_write;
@@ -86,6 +88,7 @@ static void coalesce_edge(const sim_program *program, bool *live, history *rows,
             live[index] = target > block;
         } else if (target > block && joins_forwards(program, value, phi, index, block->loop)) {
             phi->merged_into = from;
+            value->last_write = phi->last_write;
             value->last_read = MAX(value->last_read, phi->last_read);
             live[index] = false;
         } else if (target <= block && joins_backwards(program, value, phi, block->loop)) {

@@ -99,7 +99,7 @@ static uint32_t compact(sim_program *program, const bool *live, uint32_t *first,
     return steps;
 }
 
-void sim_optimise(sim_program *program)
+void sim_optimise(sim_program *program, bool coalesce)
 {
     g_autofree bool *live = g_new0(bool, program->ops->len + 1);
     g_autofree uint32_t *readers = g_new0(uint32_t, program->rows->len);
@@ -107,7 +107,8 @@ void sim_optimise(sim_program *program)
     find_live(program, live, readers);
     for (uint32_t i = 0; i < program->block_count; i++)
         join_multiplies(program, &program->blocks[i], live, readers, products);
-    sim_coalesce(program, live);
+    if (coalesce)
+        sim_coalesce(program, live);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < program->block_count; i++) {
         sim_block *block = &program->blocks[i];

@@ -234,7 +234,7 @@ void sim_program_free(sim_program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sim_program, sim_program_free)
 
 /* Drops what nothing reads, and joins each multiply to the add that alone reads it. */
-void sim_optimise(sim_program *program);
+void sim_optimise(sim_program *program, bool coalesce);
 /* For sim_optimise: merges rows, and clears `live` for the phi operations that then do nothing. */
 void sim_coalesce(sim_program *program, bool *live);
 /* Gives each row a place, sharing places between rows that are never live together. */
