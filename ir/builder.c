@@ -1,5 +1,6 @@
 #include "ir/builder.h"
 
+#include "ir/block.h"
 #include "ir/type.h"
 
 #include <string.h>
@@ -139,6 +140,14 @@ ir_inst *ir_build_if(ir_builder *builder, ir_inst *condition, ir_block *when_tru
     ir_build(builder, SpvOpSelectionMerge, NULL, merge->label, NULL)->operands[1].literal = control;
     return ir_build(builder, SpvOpBranchConditional, NULL, condition, when_true->label,
                     when_false->label);
+}
+
+void ir_replace_branch(ir_block *header, ir_block *target)
+{
+    ir_inst_remove(ir_block_merge_inst(header));
+    ir_inst_remove(ir_block_terminator(header));
+    ir_builder builder = ir_builder_at_end(header, NULL);
+    ir_build(&builder, SpvOpBranch, NULL, target->label);
 }
 
 ir_inst *ir_local_variable(ir_function *function, ir_inst *type)

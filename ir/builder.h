@@ -36,6 +36,8 @@ ir_inst *ir_build_select(ir_builder *builder, ir_inst *condition, ir_inst *a, ir
 /* Ends the block with OpSelectionMerge and OpBranchConditional, and returns the latter. */
 ir_inst *ir_build_if(ir_builder *builder, ir_inst *condition, ir_block *when_true,
                      ir_block *when_false, ir_block *merge, uint32_t control);
+/* Ends the header of an if or a switch with a plain jump instead. Phis are the caller's job. */
+void ir_replace_branch(ir_block *header, ir_block *target);
 /* A variable of the Function class, at the top of the function. */
 ir_inst *ir_local_variable(ir_function *function, ir_inst *type);
 

@@ -10,8 +10,8 @@
 #include "passes/flatten.h"
 
 #include "ir/builder.h"
+#include "ir/ifs.h"
 #include "ir/type.h"
-#include "ir/uniformity.h"
 
 /* A select of more than this is a copy of an array, and no peephole. */
 #define MAX_SELECTED_LEAVES 256
@@ -231,14 +231,6 @@ static void replace_phi(const flattener *state, ir_inst *phi, ir_inst *value)
     ir_inst_remove(phi);
 }
 
-static void end_with_jump(ir_block *block, ir_block *target)
-{
-    ir_inst_remove(ir_block_merge_inst(block));
-    ir_inst_remove(ir_block_terminator(block));
-    ir_builder builder = ir_builder_at_end(block, NULL);
-    ir_build(&builder, SpvOpBranch, NULL, target->label);
-}
-
 static void end_with_discard(const ir_if *shape, ir_inst *condition, ir_op discard)
 {
     ir_inst *branch = ir_block_terminator(shape->header);
@@ -271,7 +263,7 @@ static void apply_flatten(const flattener *state, const flatten_plan *plan)
     if (hoist.discarded) {
         end_with_discard(shape, hoist.discarded, plan->discard);
     } else {
-        end_with_jump(shape->header, shape->merge);
+        ir_replace_branch(shape->header, shape->merge);
         ir_block_absorb(shape->header);
     }
 }
@@ -359,7 +351,7 @@ static void apply_collapse(const flattener *state, const one_sided *outer, const
     }
     if (outer->skip != header)
         ir_block_remove(outer->skip);
-    end_with_jump(header, inner->shape.header);
+    ir_replace_branch(header, inner->shape.header);
     ir_block_absorb(header);
     ir_block_absorb(join);
 }
@@ -386,40 +378,15 @@ static bool visit_if(const flattener *state, const flatten_candidate *blank)
     return true;
 }
 
-typedef struct {
-    ir_inst *branch; /* it outlives the merging of blocks */
-    bool uniform;
-} pending_if;
-
-/* The ifs in the order of their merge blocks: inner before outer, and otherwise earlier before
- * later, so that a growing block is never the one that moves. */
-static GArray *list_ifs(const ir_function *function)
-{
-    g_autoptr(ir_cfg) cfg = ir_cfg_new(function);
-    g_autoptr(ir_uniformity) uniformity = NULL;
-    GArray *ifs = g_array_new(FALSE, FALSE, sizeof(pending_if));
-    for (uint32_t i = 0; i < cfg->count; i++) {
-        ir_foreach_use(use, cfg->nodes[i].block->label) {
-            ir_if shape;
-            if (use->user->op != SpvOpSelectionMerge || !ir_if_match(use->user->block, &shape))
-                continue;
-            uniformity = uniformity ? uniformity : ir_uniformity_new(function, cfg);
-            pending_if found = {use->user->next, ir_branch_is_uniform(uniformity, shape.header)};
-            g_array_append_val(ifs, found);
-        }
-    }
-    return ifs;
-}
-
 bool flatten_with_policy(ir_module *module, const pass_target *target, const flatten_policy *policy)
 {
     ir_function *function = ir_entry_function(module);
-    g_autoptr(GArray) ifs = list_ifs(function);
+    g_autoptr(GArray) ifs = ir_list_ifs(function);
     g_autoptr(ir_demand) demand = ifs->len ? ir_demand_new(function) : NULL;
     flattener state = {target, policy, demand};
     bool progress = false;
     for (guint i = 0; i < ifs->len; i++) {
-        const pending_if *next = &g_array_index(ifs, pending_if, i);
+        const ir_listed_if *next = &g_array_index(ifs, ir_listed_if, i);
         flatten_candidate blank = {.branch_id = next->branch->branch_id, .uniform = next->uniform};
         ir_if_match(next->branch->block, &blank.shape);
         progress |= visit_if(&state, &blank);

@@ -10,9 +10,9 @@
 
 #include "ir/builder.h"
 #include "ir/dead_code.h"
+#include "ir/ifs.h"
 #include "ir/inst_set.h"
 #include "ir/type.h"
-#include "ir/uniformity.h"
 #include "passes/speculate.h"
 #include "passes/weight.h"
 
@@ -440,10 +440,7 @@ static void remove_if_empty(const ir_if *shape, const ir_demand *demand)
     }
     ir_block_remove(shape->sides[0]);
     ir_block_remove(shape->sides[1]);
-    ir_inst_remove(ir_block_merge_inst(shape->header));
-    ir_inst_remove(ir_block_terminator(shape->header));
-    builder = ir_builder_at_end(shape->header, NULL);
-    ir_build(&builder, SpvOpBranch, NULL, shape->merge->label);
+    ir_replace_branch(shape->header, shape->merge);
     ir_block_absorb(shape->header);
 }
 
@@ -475,38 +472,15 @@ static bool visit_if(const ir_if *shape, const ir_demand *demand, bool may_diver
     return shared || melded;
 }
 
-typedef struct {
-    ir_inst *branch; /* it outlives the merging of blocks */
-    bool uniform;
-} pending_if;
-
-/* In the order of their merge blocks, so inner before outer. */
-static GArray *list_ifs(const ir_function *function)
-{
-    g_autoptr(ir_cfg) cfg = ir_cfg_new(function);
-    g_autoptr(ir_uniformity) uniformity = ir_uniformity_new(function, cfg);
-    GArray *ifs = g_array_new(FALSE, FALSE, sizeof(pending_if));
-    for (uint32_t i = 0; i < cfg->count; i++) {
-        ir_foreach_use(use, cfg->nodes[i].block->label) {
-            ir_if shape;
-            if (use->user->op != SpvOpSelectionMerge || !ir_if_match(use->user->block, &shape))
-                continue;
-            pending_if found = {use->user->next, ir_branch_is_uniform(uniformity, shape.header)};
-            g_array_append_val(ifs, found);
-        }
-    }
-    return ifs;
-}
-
 static bool run(ir_module *module, const pass_step *step, G_GNUC_UNUSED const pass_target *target)
 {
     const meld_options *options = step->options;
     ir_function *function = ir_entry_function(module);
-    g_autoptr(GArray) ifs = list_ifs(function);
+    g_autoptr(GArray) ifs = ir_list_ifs(function);
     g_autoptr(ir_demand) demand = ir_demand_new(function);
     bool progress = false;
     for (guint i = 0; i < ifs->len; i++) {
-        const pending_if *next = &g_array_index(ifs, pending_if, i);
+        const ir_listed_if *next = &g_array_index(ifs, ir_listed_if, i);
         ir_if shape;
         ir_if_match(next->branch->block, &shape);
         progress |= visit_if(&shape, demand, !next->uniform || options->uniform);

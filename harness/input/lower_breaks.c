@@ -138,11 +138,7 @@ static void lower_switch(ir_block *header)
     state.done = ir_local_variable(function, ir_bool_type(state.module));
     set_done(&state, header, false);
 
-    ir_inst *body = ir_successor(header, 0)->label;
-    ir_inst_remove(ir_block_merge_inst(header));
-    ir_inst_remove(ir_block_terminator(header));
-    ir_builder builder = ir_builder_at_end(header, NULL);
-    ir_build(&builder, SpvOpBranch, NULL, body);
+    ir_replace_branch(header, ir_successor(header, 0));
     lower_sequence(&state, header, state.exit, state.exit);
     ir_function_tidy(function);
 }
