@@ -2,9 +2,9 @@
  *   else   x = sin(b) * k;     =>    x = sin(c ? a : b) * k
  *
  * A divergent wave runs both sides, so it pays twice for what they share. Three steps take that
- * out: equal instructions rise above the branch; matching chains that end in a phi sink below it;
- * and a costly pair in the middle rises, with the little that feeds it. An if that is left with
- * nothing but moves becomes selects.
+ * out: equal instructions rise above the branch; matching chains that end in a phi sink below it
+ * (meld_sink.c); and a costly pair in the middle rises, with the little that feeds it. An if that
+ * is left with nothing but moves becomes selects.
  */
 #include "passes/meld.h"
 
@@ -13,72 +13,18 @@
 #include "ir/ifs.h"
 #include "ir/inst_set.h"
 #include "ir/type.h"
+#include "passes/meld_match.h"
+#include "passes/meld_sink.h"
 #include "passes/speculate.h"
 #include "passes/weight.h"
 
-/* These bound the searches, and so keep the time linear. */
-#define MAX_CHAIN 256  /* how far ahead a chain's gain is counted */
-#define MAX_USES 32    /* of a value that sinks */
+/* These bound the search for costly pairs, and so keep the time linear. */
 #define MAX_FEEDERS 32 /* instructions that rise with a costly pair */
 #define MAX_PARTNERS 8 /* candidates tried for a costly instruction */
 
 typedef struct {
     int32_t uniform;
 } meld_options;
-
-/* Matching */
-
-static bool can_meld(const ir_inst *a, const ir_inst *b)
-{
-    /* A derivative of a select would see the other side's values in its quad. */
-    if (!ir_same_operation(a, b) || !ir_inst_is_reusable(a) || !ir_type_is_data(a->type) ||
-        a->op == SpvOpPhi || ir_is(a, IR_DERIVATIVE))
-        return false;
-    for (uint32_t i = 0; i < a->operand_count; i++) {
-        if (ir_values_equal(ir_arg(a, i), ir_arg(b, i)))
-            continue;
-        /* A texture operation's integers are offsets and channels, which must stay constant. */
-        const ir_inst *type = ir_arg(a, i)->type;
-        if (ir_is(a, IR_PURE) ? !ir_type_is_data(type) : !ir_type_is_float(type))
-            return false;
-    }
-    return true;
-}
-
-static int likeness(const ir_inst *a, const ir_inst *b)
-{
-    return ir_values_equal(a, b) ? 3 : a->block && a->op == b->op;
-}
-
-/* The operand of `b` that goes with operand `index` of `a`. */
-static ir_inst *counterpart(const ir_inst *a, const ir_inst *b, uint32_t index)
-{
-    if (index >= 2 || !ir_is(a, IR_COMMUTATIVE) || ir_arg(a, 0)->type != ir_arg(a, 1)->type)
-        return ir_arg(b, index);
-    int straight = likeness(ir_arg(a, 0), ir_arg(b, 0)) + likeness(ir_arg(a, 1), ir_arg(b, 1));
-    int crossed = likeness(ir_arg(a, 0), ir_arg(b, 1)) + likeness(ir_arg(a, 1), ir_arg(b, 0));
-    return ir_arg(b, crossed > straight ? 1 - index : index);
-}
-
-/* The values, a pair for each operand of `a`, between which the melded operation must choose.
- * Null pairs where there is no choice. The caller frees it. */
-typedef ir_inst *value_pair[2];
-static value_pair *list_choices(const ir_inst *a, const ir_inst *b)
-{
-    value_pair *choices = g_new0(value_pair, a->operand_count);
-    for (uint32_t i = 0; i < a->operand_count; i++) {
-        if (!ir_values_equal(ir_arg(a, i), counterpart(a, b, i))) {
-            choices[i][0] = ir_arg(a, i);
-            choices[i][1] = counterpart(a, b, i);
-        }
-    }
-    return choices;
-}
-
-static int select_weight(const ir_inst *value)
-{
-    return (int)MIN(ir_type_leaf_count(value->type), UINT16_MAX);
-}
 
 /* Equal instructions rise */
 
@@ -139,185 +85,6 @@ static bool raise_equal(const ir_if *shape)
     return true;
 }
 
-/* Chains sink */
-
-/* A value from each side, which the code after the branch takes as one. */
-typedef struct {
-    value_pair values;
-    ir_inst *phi;   /* that joins them, if there is one yet */
-    uint32_t wants; /* operands of the planned operations that will read it */
-} junction;
-
-typedef struct {
-    junction *at;
-    bool sinks; /* or else it is only wanted */
-} plan_step;
-
-typedef struct {
-    const ir_demand *demand;
-    ir_block *merge, *exits[2];
-    ir_inst *cursor; /* the first instruction of `merge` after its phis */
-    GHashTable *junctions;
-    GPtrArray *roots; /* junctions with a phi, to be tried */
-    GArray *plan;     /* plan_step, users before their operands */
-} sinker;
-
-static guint junction_hash(gconstpointer key)
-{
-    const junction *at = key;
-    return at->values[0]->id * 0x9e3779b1u + at->values[1]->id;
-}
-
-static gboolean junction_equal(gconstpointer left, gconstpointer right)
-{
-    const junction *a = left, *b = right;
-    return a->values[0] == b->values[0] && a->values[1] == b->values[1];
-}
-
-static junction *find_junction(const sinker *state, ir_inst *const values[2])
-{
-    junction key = {.values = {values[0], values[1]}};
-    junction *at = g_hash_table_lookup(state->junctions, &key);
-    if (!at) {
-        at = g_memdup2(&key, sizeof key);
-        g_hash_table_add(state->junctions, at);
-    }
-    return at;
-}
-
-/* Two results that are computed in the sides share a register for nothing. */
-static int junction_weight(const sinker *state, const junction *at)
-{
-    for (int side = 0; side < 2; side++) {
-        const ir_inst *value = at->values[side];
-        if (value->block != state->exits[side] || !weight_of(value, state->demand))
-            return select_weight(value);
-    }
-    return 0;
-}
-
-static bool can_sink(const sinker *state, const junction *at)
-{
-    for (int side = 0; side < 2; side++) {
-        if (at->values[side]->block != state->exits[side])
-            return false;
-        uint32_t uses = 0;
-        ir_foreach_use(use, at->values[side]) {
-            if (++uses > MAX_USES)
-                return false;
-        }
-        if (uses != at->wants + (at->phi != NULL))
-            return false;
-    }
-    return can_meld(at->values[0], at->values[1]) &&
-           !(at->phi && ir_decorated(at->phi, IR_WHOLE, SpvDecorationNonUniform, NULL));
-}
-
-static void shorten_plan(sinker *state, guint length)
-{
-    for (guint i = length; i < state->plan->len; i++) {
-        const plan_step *step = &g_array_index(state->plan, plan_step, i);
-        step->at->wants -= !step->sinks;
-    }
-    g_array_set_size(state->plan, length);
-}
-
-/* Plans to sink a pair with as much of what feeds it as pays, and returns the weight saved. */
-static int plan_sinking(sinker *state, junction *at, int depth)
-{
-    if (depth == MAX_CHAIN || !can_sink(state, at))
-        return 0;
-    guint start = state->plan->len;
-    g_array_append_vals(state->plan, &(plan_step){at, true}, 1);
-    int gain = (int)weight_of(at->values[0], state->demand) + junction_weight(state, at);
-    g_autofree value_pair *choices = list_choices(at->values[0], at->values[1]);
-    for (uint32_t i = 0; i < at->values[0]->operand_count; i++) {
-        if (!choices[i][0])
-            continue;
-        junction *operand = find_junction(state, choices[i]);
-        if (operand->wants++ == 0 && !operand->phi)
-            gain -= junction_weight(state, operand);
-        g_array_append_vals(state->plan, &(plan_step){operand, false}, 1);
-        gain += plan_sinking(state, operand, depth + 1);
-    }
-    /* Further up a chain a tie is taken, since it may leave the sides empty. */
-    if (gain < 0 || (gain == 0 && depth == 0))
-        shorten_plan(state, start);
-    return MAX(gain, 0);
-}
-
-static ir_inst *phi_of(sinker *state, junction *at)
-{
-    if (!at->phi) {
-        ir_builder builder = ir_builder_before(state->cursor);
-        builder.model = NULL;
-        at->phi = ir_build(&builder, SpvOpPhi, at->values[0]->type, at->values[0],
-                           state->exits[0]->label, at->values[1], state->exits[1]->label);
-        g_ptr_array_add(state->roots, at);
-    }
-    return at->phi;
-}
-
-static void sink(sinker *state, junction *at)
-{
-    ir_inst *kept = at->values[0], *dropped = at->values[1];
-    g_autofree value_pair *choices = list_choices(kept, dropped);
-    for (uint32_t i = 0; i < kept->operand_count; i++) {
-        if (choices[i][0])
-            ir_set_arg(kept, i, phi_of(state, find_junction(state, choices[i])));
-    }
-    const ir_inst *last_phi = state->cursor->previous;
-    ir_insert_before(state->cursor, kept);
-    ir_rejoin_sampled_image(kept);
-    state->cursor = last_phi->next;
-    ir_replace_uses(at->phi, kept);
-    ir_inst_remove(at->phi);
-    ir_inst_remove(dropped);
-}
-
-/* The two blocks that jump to the merge, if it has no other way in. */
-static bool find_exits(const ir_block *merge, ir_block *exits[2])
-{
-    const ir_inst *phi = merge->insts.first;
-    if (phi->op != SpvOpPhi || phi->operand_count != 4 || ir_block_continue(merge))
-        return false;
-    exits[0] = ir_arg(phi, 1)->block;
-    exits[1] = ir_arg(phi, 3)->block;
-    return ir_successor_count(exits[0]) == 1 && ir_successor_count(exits[1]) == 1;
-}
-
-static bool sink_chains(const ir_if *shape, const ir_demand *demand)
-{
-    sinker state = {.demand = demand, .merge = shape->merge};
-    if (!find_exits(shape->merge, state.exits))
-        return false;
-    g_autoptr(GHashTable) junctions =
-        g_hash_table_new_full(junction_hash, junction_equal, g_free, NULL);
-    state.junctions = junctions;
-    g_autoptr(GPtrArray) roots = state.roots = g_ptr_array_new();
-    g_autoptr(GArray) plan = state.plan = g_array_new(FALSE, FALSE, sizeof(plan_step));
-    state.cursor = ir_block_first_non_phi(shape->merge);
-    ir_foreach_phi(phi, shape->merge) {
-        junction *at = find_junction(&state, (value_pair){ir_phi_value(phi, state.exits[0]),
-                                                          ir_phi_value(phi, state.exits[1])});
-        at->phi = phi;
-        g_ptr_array_add(roots, at);
-    }
-    bool progress = false;
-    for (guint root = 0; root < roots->len; root++) {
-        progress |= plan_sinking(&state, roots->pdata[root], 0) > 0;
-        for (guint i = 0; i < plan->len; i++) {
-            const plan_step *step = &g_array_index(plan, plan_step, i);
-            if (step->sinks)
-                sink(&state, step->at);
-            else
-                g_ptr_array_add(roots, step->at); /* it may have lost its last other user */
-        }
-        shorten_plan(&state, 0);
-    }
-    return progress;
-}
-
 /* Costly pairs rise */
 
 /* Safe, as it stands, in the lanes of the other side. */
@@ -346,16 +113,16 @@ static bool list_feeders(const ir_if *shape, ir_inst *value, GPtrArray *feeders,
 
 static bool raise_pair(const ir_if *shape, const ir_demand *demand, ir_inst *a, ir_inst *b)
 {
-    if (!can_meld(a, b))
+    if (!meld_can_match(a, b))
         return false;
-    g_autofree value_pair *choices = list_choices(a, b);
+    g_autofree meld_pair *choices = meld_list_choices(a, b);
     g_autoptr(GPtrArray) feeders = g_ptr_array_new();
     int gain = (int)weight_of(a, demand);
     for (uint32_t i = 0; i < a->operand_count; i++) {
         if (!list_feeders(shape, choices[i][0], feeders, 0) ||
             !list_feeders(shape, choices[i][1], feeders, 0))
             return false;
-        gain -= choices[i][0] ? select_weight(choices[i][0]) : 0;
+        gain -= choices[i][0] ? meld_select_weight(choices[i][0]) : 0;
     }
     /* A wave that takes one side now runs the other's feeders too. */
     for (guint i = 0; i < feeders->len; i++)
@@ -462,7 +229,7 @@ static bool visit_if(const ir_if *shape, const ir_demand *demand, bool may_diver
     if (shape->control & SpvSelectionControlDontFlattenMask || !has_two_sides(shape))
         return false;
     bool shared = raise_equal(shape);
-    bool melded = may_diverge && sink_chains(shape, demand);
+    bool melded = may_diverge && meld_sink_chains(shape, demand);
     if (may_diverge && raise_costly(shape, demand)) {
         raise_equal(shape);
         melded = true;
