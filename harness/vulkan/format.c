@@ -5,35 +5,17 @@
 
 #include <math.h>
 
-/* The one-, two- and four-channel formats with that suffix. */
-#define FAMILY(suffix, kind, n)                                                                    \
-    [SpvImageFormatR##suffix] = {VK_FORMAT_R##n##_##kind, VULKAN_##kind, {n}},                     \
-    [SpvImageFormatRg##suffix] = {VK_FORMAT_R##n##G##n##_##kind, VULKAN_##kind, {n, n}},           \
-    [SpvImageFormatRgba##                                                                          \
-        suffix] = {VK_FORMAT_R##n##G##n##B##n##A##n##_##kind, VULKAN_##kind, {n, n, n, n}}
-
 static const vulkan_format formats[] = {
-    FAMILY(32f, SFLOAT, 32),
-    FAMILY(16f, SFLOAT, 16),
-    FAMILY(16, UNORM, 16),
-    FAMILY(8, UNORM, 8),
-    FAMILY(16Snorm, SNORM, 16),
-    FAMILY(8Snorm, SNORM, 8),
-    FAMILY(32i, SINT, 32),
-    FAMILY(16i, SINT, 16),
-    FAMILY(8i, SINT, 8),
-    FAMILY(32ui, UINT, 32),
-    FAMILY(16ui, UINT, 16),
-    FAMILY(8ui, UINT, 8),
-    [SpvImageFormatR11fG11fB10f] = {VK_FORMAT_B10G11R11_UFLOAT_PACK32, VULKAN_SFLOAT, {11, 11, 10}},
-    [SpvImageFormatRgb10A2] = {VK_FORMAT_A2B10G10R10_UNORM_PACK32, VULKAN_UNORM, {10, 10, 10, 2}},
-    [SpvImageFormatRgb10a2ui] = {VK_FORMAT_A2B10G10R10_UINT_PACK32, VULKAN_UINT, {10, 10, 10, 2}},
+#define FORMAT(spirv, vulkan, encoding, ...)                                                       \
+    [SpvImageFormat##spirv] = {VK_FORMAT_##vulkan, WORKLOAD_##encoding, {__VA_ARGS__}},
+#include "harness/workload/image_formats.def"
+#undef FORMAT
 };
 
 vulkan_format vulkan_format_of(const workload_image *image)
 {
     if (image->compared)
-        return (vulkan_format){VK_FORMAT_D32_SFLOAT, VULKAN_SFLOAT, {32}};
+        return (vulkan_format){VK_FORMAT_D32_SFLOAT, WORKLOAD_SFLOAT, {32}};
     if (image->format != SpvImageFormatUnknown)
         return (size_t)image->format < G_N_ELEMENTS(formats) ? formats[image->format]
                                                              : (vulkan_format){0};
@@ -58,24 +40,24 @@ static uint32_t half_shift(uint32_t bits)
     return bits == 16 ? 0 : 15 - bits;
 }
 
-static uint32_t encode(vulkan_encoding encoding, uint32_t bits, uint32_t word)
+static uint32_t encode(workload_encoding encoding, uint32_t bits, uint32_t word)
 {
     float value = workload_word_float(word);
-    if (bits == 32 || encoding >= VULKAN_SINT)
+    if (bits == 32 || encoding >= WORKLOAD_SINT)
         return word;
-    if (encoding == VULKAN_SFLOAT)
+    if (encoding == WORKLOAD_SFLOAT)
         return half_from_double(value) >> half_shift(bits);
-    return (uint32_t)lrintf(value * (float)mask(encoding == VULKAN_UNORM ? bits : bits - 1));
+    return (uint32_t)lrintf(value * (float)mask(encoding == WORKLOAD_UNORM ? bits : bits - 1));
 }
 
-static uint32_t decode(vulkan_encoding encoding, uint32_t bits, uint32_t field)
+static uint32_t decode(workload_encoding encoding, uint32_t bits, uint32_t field)
 {
     int32_t extended = (int32_t)(field << (32 - bits)) >> (32 - bits);
-    if (bits == 32 || encoding >= VULKAN_SINT)
-        return encoding == VULKAN_SINT ? (uint32_t)extended : field;
-    if (encoding == VULKAN_SFLOAT)
+    if (bits == 32 || encoding >= WORKLOAD_SINT)
+        return encoding == WORKLOAD_SINT ? (uint32_t)extended : field;
+    if (encoding == WORKLOAD_SFLOAT)
         return workload_float_word(half_to_float(field << half_shift(bits)));
-    return workload_float_word(encoding == VULKAN_UNORM
+    return workload_float_word(encoding == WORKLOAD_UNORM
                                    ? (float)field / (float)mask(bits)
                                    : fmaxf((float)extended / (float)mask(bits - 1), -1));
 }
@@ -102,7 +84,7 @@ void vulkan_unpack_texels(const vulkan_format *format, const uint8_t *packed, si
         uint32_t words[4] = {0};
         memcpy(words, packed, size);
         texels[1] = texels[2] = 0;
-        texels[3] = format->encoding >= VULKAN_SINT ? 1 : workload_float_word(1);
+        texels[3] = format->encoding >= WORKLOAD_SINT ? 1 : workload_float_word(1);
         for (uint32_t k = 0, at = 0; k < 4 && format->bits[k]; at += format->bits[k++])
             texels[k] = decode(format->encoding, format->bits[k],
                                words[at / 32] >> at % 32 & mask(format->bits[k]));

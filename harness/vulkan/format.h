@@ -4,17 +4,9 @@
 #include "harness/vulkan/api.h"
 #include "harness/workload/image.h"
 
-typedef enum {
-    VULKAN_SFLOAT,
-    VULKAN_UNORM,
-    VULKAN_SNORM,
-    VULKAN_SINT,
-    VULKAN_UINT,
-} vulkan_encoding;
-
 typedef struct {
     VkFormat handle; /* UNDEFINED for one that is not supported here */
-    vulkan_encoding encoding;
+    workload_encoding encoding;
     uint8_t bits[4]; /* from the lowest bit up; 0 for a channel that it lacks */
 } vulkan_format;
 

@@ -5,41 +5,16 @@
 
 #include <math.h>
 
-typedef enum {
-    FLOAT,
-    UNORM,
-    SNORM,
-    SINT,
-    UINT
-} encoding;
-
 typedef struct {
-    encoding encoding;
+    workload_encoding encoding;
     uint8_t bits[4]; /* 0 for a channel that the format lacks */
 } texel_format;
 
-/* The one-, two- and four-channel formats with that suffix. */
-#define FAMILY(suffix, encoding, bits)                                                             \
-    [SpvImageFormatR##suffix] = {encoding, {bits}},                                                \
-    [SpvImageFormatRg##suffix] = {encoding, {bits, bits}},                                         \
-    [SpvImageFormatRgba##suffix] = {encoding, {bits, bits, bits, bits}}
-
 static const texel_format formats[] = {
-    FAMILY(32f, FLOAT, 32),
-    FAMILY(16f, FLOAT, 16),
-    FAMILY(16, UNORM, 16),
-    FAMILY(8, UNORM, 8),
-    FAMILY(16Snorm, SNORM, 16),
-    FAMILY(8Snorm, SNORM, 8),
-    FAMILY(32i, SINT, 32),
-    FAMILY(16i, SINT, 16),
-    FAMILY(8i, SINT, 8),
-    FAMILY(32ui, UINT, 32),
-    FAMILY(16ui, UINT, 16),
-    FAMILY(8ui, UINT, 8),
-    [SpvImageFormatR11fG11fB10f] = {FLOAT, {11, 11, 10}},
-    [SpvImageFormatRgb10A2] = {UNORM, {10, 10, 10, 2}},
-    [SpvImageFormatRgb10a2ui] = {UINT, {10, 10, 10, 2}},
+#define FORMAT(spirv, vulkan, encoding, ...)                                                       \
+    [SpvImageFormat##spirv] = {WORKLOAD_##encoding, {__VA_ARGS__}},
+#include "harness/workload/image_formats.def"
+#undef FORMAT
 };
 
 /* To an unsigned float with five bits of exponent, rounding to nearest even. */
@@ -62,21 +37,21 @@ static float normalised(float value, float low, uint32_t steps)
     return (float)(int32_t)rintf(clamped * (float)steps) / (float)steps;
 }
 
-static uint32_t quantise(encoding kind, int bits, uint32_t word)
+static uint32_t quantise(workload_encoding kind, int bits, uint32_t word)
 {
     if (bits == 32)
         return word;
     float value = workload_word_float(word);
     int32_t largest = (1 << (bits - 1)) - 1;
     switch (kind) {
-    case FLOAT:
+    case WORKLOAD_SFLOAT:
         return workload_float_word(bits == 16 ? half_to_float(half_from_double(value))
                                               : small_float(value, bits - 5));
-    case UNORM:
+    case WORKLOAD_UNORM:
         return workload_float_word(normalised(value, 0, (1u << bits) - 1));
-    case SNORM:
+    case WORKLOAD_SNORM:
         return workload_float_word(normalised(value, -1, largest));
-    case SINT:
+    case WORKLOAD_SINT:
         return CLAMP((int32_t)word, -largest - 1, largest);
     default:
         return MIN(word, (1u << bits) - 1);
@@ -94,7 +69,7 @@ void workload_texel_quantise(SpvImageFormat format, uint32_t texel[4])
     if (workload_format_is_exact(format))
         return;
     const texel_format *layout = &formats[format];
-    uint32_t one = layout->encoding >= SINT ? 1 : workload_float_word(1);
+    uint32_t one = layout->encoding >= WORKLOAD_SINT ? 1 : workload_float_word(1);
     for (int i = 0; i < 4; i++) {
         if (layout->bits[i])
             texel[i] = quantise(layout->encoding, layout->bits[i], texel[i]);

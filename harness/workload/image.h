@@ -17,6 +17,15 @@ typedef enum {
     WORKLOAD_TEXEL_UINT,
 } workload_texel_kind;
 
+/* How a format stores a channel. The integers come last. */
+typedef enum {
+    WORKLOAD_SFLOAT,
+    WORKLOAD_UNORM,
+    WORKLOAD_SNORM,
+    WORKLOAD_SINT,
+    WORKLOAD_UINT,
+} workload_encoding;
+
 #define WORKLOAD_MAX_LEVELS 16
 
 typedef struct {
