@@ -22,10 +22,10 @@ enum {
     CLI_REPORTS = 1 << 4,    /* --json, --html, --format */
     CLI_ONE_SHADER = 1 << 5, /* --timeout, for cli_supervise */
     CLI_NO_DEVICES = 1 << 6, /* the help of --gpu offers none */
-    CLI_ROWS = 1 << 8,       /* --format shader-db */
-    CLI_COMPILERS = 1 << 10, /* --dump, --icd, --drm-shim */
-    CLI_IN_PLACE = 1 << 11,  /* --json may name an operand */
-    CLI_POLICIES = 1 << 12,  /* --policy-model, --profile-seed */
+    CLI_ROWS = 1 << 7,       /* --format shader-db */
+    CLI_COMPILERS = 1 << 8,  /* --dump, --icd, --drm-shim */
+    CLI_IN_PLACE = 1 << 9,   /* --json may name an operand */
+    CLI_POLICIES = 1 << 10,  /* --policy-model, --profile-seed */
 };
 
 typedef struct {
@@ -34,10 +34,8 @@ typedef struct {
     int (*run)(char **argv);
 } cli_command;
 
-extern const cli_command cli_gate, cli_report;
-extern const cli_command cli_compare, cli_explain, cli_opt, cli_run, cli_list;
-extern const cli_command cli_sweep, cli_calibrate, cli_validate, cli_campaign;
-extern const cli_command cli_tune;
+extern const cli_command cli_compare, cli_explain, cli_sweep, cli_tune, cli_gate, cli_report,
+    cli_opt, cli_run, cli_calibrate, cli_validate, cli_campaign, cli_list;
 
 /* The common flags, checked and ready for a study. */
 typedef struct {
@@ -66,6 +64,10 @@ bool cli_parse(const cli_command *command, char **argv, const GOptionEntry *own,
 void cli_flags_clear(cli_flags *flags);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cli_flags, cli_flags_clear)
 
+/* Sets an error that gives the command's usage, and returns false. */
+bool cli_usage_error(const cli_command *command, GError **error);
+/* Fails like that without an operand. */
+bool cli_has_operands(const cli_command *command, const cli_flags *flags, GError **error);
 /* The one operand of a command that takes one; otherwise NULL and an error. */
 const char *cli_one_operand(const cli_command *command, const cli_flags *flags, GError **error);
 /* Reads --manifest, if given, and adds its names to the operands unless these pick some of them. */
@@ -73,6 +75,8 @@ bool cli_read_manifest(cli_flags *flags, GError **error);
 /* The shader files and manifest names that the operands stand for, each once. What cannot be
  * searched is printed, and sets `status`. */
 GPtrArray *cli_find_shaders(const cli_flags *flags, int *status);
+/* The meter_gpu that --gpu names, or every model. */
+GPtrArray *cli_select_gpus(const cli_flags *flags, GError **error);
 /* --gpu for a command that runs one variant on at most one. The list is empty without the flag. */
 GPtrArray *cli_one_gpu(const cli_flags *flags, const pass_variant *variant, GError **error);
 

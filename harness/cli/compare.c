@@ -73,12 +73,9 @@ static int run(char **argv)
     if (!cli_parse(&cli_compare, argv, own,
                    CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_COMPILERS | CLI_WORKERS |
                        CLI_REPORTS | CLI_ROWS | CLI_POLICIES,
-                   &flags, &error))
+                   &flags, &error) ||
+        !cli_has_operands(&cli_compare, &flags, &error))
         return cli_fail(NULL, error);
-    if (!flags.operands[0]) {
-        cli_complain(NULL, "usage: wavecost compare INPUT... [OPTION...]");
-        return CLI_BAD_INPUT;
-    }
     g_autoptr(shard) part = share ? shard_parse(share, &error) : NULL;
     if (share && !part)
         return cli_fail(NULL, error);
@@ -89,8 +86,7 @@ static int run(char **argv)
         sources
             ? cli_parse_variants_from(asked.base, asked.variants, outside_names(sources), &error)
             : NULL;
-    g_autoptr(GPtrArray) gpus =
-        variants ? meter_select((const char *const *)flags.gpu_names, &flags.meter, &error) : NULL;
+    g_autoptr(GPtrArray) gpus = variants ? cli_select_gpus(&flags, &error) : NULL;
     if (!gpus)
         return cli_fail(NULL, error);
     int status = CLI_DONE;

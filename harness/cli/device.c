@@ -1,9 +1,9 @@
-/* What the commands that hold models to a device share. */
 #include "harness/cli/device.h"
 
 #include "harness/meters/vulkan_meter.h"
 
-GPtrArray *cli_one_device(const cli_flags *flags, GError **error)
+/* --gpu, which defaults to vulkan. */
+static GPtrArray *select_device(const cli_flags *flags, GError **error)
 {
     static const char *const usual[] = {"vulkan", NULL};
     g_autoptr(GPtrArray) gpus = meter_select(
@@ -30,16 +30,49 @@ bool cli_check_only(const char *only, GStrvBuilder *names, GError **error)
     return true;
 }
 
-bool cli_plan_calibration(calibrate_plan *plan, const cli_flags *flags, const GPtrArray *gpus,
-                          int passes, GError **error)
+bool cli_parse_calibration(const cli_command *command, char **argv,
+                           const cli_calibration_help *help, cli_calibration *flags, GError **error)
 {
-    if (flags->operands[0])
+    const GOptionEntry own[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &flags->output, help->output, help->output_value},
+        {"only", 0, 0, G_OPTION_ARG_FILENAME, &flags->only, help->only, "NAMES"},
+        {"from", 0, 0, G_OPTION_ARG_FILENAME, &flags->start,
+         "The built-in model to start from (the one that fits the device)", "GPU"},
+        {"passes", 0, 0, G_OPTION_ARG_INT, &flags->passes,
+         "Times to run the microbenchmarks (" G_STRINGIFY(CALIBRATE_PASSES) ")", "N"},
+        {0},
+    };
+    flags->passes = CALIBRATE_PASSES;
+    return cli_parse(command, argv, own, CLI_GPUS | CLI_WORKERS | CLI_REPORTS, &flags->common,
+                     error);
+}
+
+bool cli_plan_calibration(cli_calibration *flags, GStrvBuilder *names, calibrate_plan *plan,
+                          GError **error)
+{
+    if (!cli_check_only(flags->only, names, error))
+        return false;
+    flags->gpus = select_device(&flags->common, error);
+    if (!flags->gpus)
+        return false;
+    if (flags->common.operands[0])
         return error_input(error, "'%s': this command takes no file; its kernels are built in",
-                           flags->operands[0]);
-    if (passes < 1 || passes > 100)
-        return error_input(error, "--passes: %d is not from 1 to 100", passes);
-    plan->device = gpus->pdata[0];
-    plan->passes = passes;
-    plan->pool = flags->pool;
+                           flags->common.operands[0]);
+    if (flags->passes < 1 || flags->passes > 100)
+        return error_input(error, "--passes: %d is not from 1 to 100", flags->passes);
+    *plan = (calibrate_plan){.device = flags->gpus->pdata[0],
+                             .start = flags->start,
+                             .only = flags->only,
+                             .passes = flags->passes,
+                             .pool = flags->common.pool};
     return true;
+}
+
+void cli_calibration_clear(cli_calibration *flags)
+{
+    g_clear_pointer(&flags->gpus, g_ptr_array_unref);
+    g_free(flags->output);
+    g_free(flags->only);
+    g_free(flags->start);
+    cli_flags_clear(&flags->common);
 }

@@ -1,23 +1,30 @@
+/* What the commands that hold models to a device share. */
 #pragma once
 
 #include "harness/cli/cli.h"
 #include "harness/study/calibrate.h"
 
-/* The rows of a GOptionEntry list for a char * and an int. */
-#define CLI_CALIBRATION_FLAGS(start, passes)                                                       \
-    {"from", 0,                                                                                    \
-     0,      G_OPTION_ARG_FILENAME,                                                                \
-     start,  "The built-in model to start from (the one that fits the device)",                    \
-     "GPU"},                                                                                       \
-    {                                                                                              \
-        "passes", 0, 0, G_OPTION_ARG_INT, passes,                                                  \
-            "Times to run the microbenchmarks (" G_STRINGIFY(CALIBRATE_PASSES) ")", "N"            \
-    }
+/* The flags of calibrate and campaign. */
+typedef struct {
+    cli_flags common;
+    char *output, *only, *start;
+    int passes;
+    GPtrArray *gpus; /* from cli_plan_calibration: a list of the one device */
+} cli_calibration;
 
-/* --gpu, which defaults to vulkan, as a list of one device. */
-GPtrArray *cli_one_device(const cli_flags *flags, GError **error);
+/* What --help says of the two flags whose meaning depends on the command. */
+typedef struct {
+    const char *output, *output_value, *only;
+} cli_calibration_help;
+
+bool cli_parse_calibration(const cli_command *command, char **argv,
+                           const cli_calibration_help *help, cli_calibration *flags,
+                           GError **error);
+/* Checks the flags, --only against `names`, and finds the device. The plan points into `flags`. */
+bool cli_plan_calibration(cli_calibration *flags, GStrvBuilder *names, calibrate_plan *plan,
+                          GError **error);
+void cli_calibration_clear(cli_calibration *flags);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cli_calibration, cli_calibration_clear)
+
 /* Whether each item of --only, which may be NULL, matches one of `names`. Empties the builder. */
 bool cli_check_only(const char *only, GStrvBuilder *names, GError **error);
-/* Fills in all of the plan but `start` and `only`. */
-bool cli_plan_calibration(calibrate_plan *plan, const cli_flags *flags, const GPtrArray *gpus,
-                          int passes, GError **error);

@@ -61,8 +61,7 @@ static int run(char **argv)
     if (!assumptions)
         return cli_fail(NULL, error);
     cli_supervise(path, &flags);
-    g_autoptr(GPtrArray) gpus =
-        meter_select((const char *const *)flags.gpu_names, &flags.meter, &error);
+    g_autoptr(GPtrArray) gpus = cli_select_gpus(&flags, &error);
     if (!gpus || !check_models(gpus, &error))
         return cli_fail(NULL, error);
     g_autoptr(GPtrArray) sources = subject_load_one(path, &flags.subject.input, &error);

@@ -22,7 +22,7 @@ static bool parse_percent(const char *flag, const char *text, double *percent, G
 static json_t *judge_files(const cli_flags *flags, gate_options *options, GError **error)
 {
     if (g_strv_length(flags->operands) != 2) {
-        error_input(error, "usage: wavecost gate %s [OPTION...]", cli_gate.operands);
+        cli_usage_error(&cli_gate, error);
         return NULL;
     }
     options->baseline_path = flags->operands[0];

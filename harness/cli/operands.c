@@ -1,10 +1,21 @@
 #include "harness/cli/cli.h"
 
+bool cli_usage_error(const cli_command *command, GError **error)
+{
+    return error_input(error, "usage: wavecost %s %s [OPTION...]", command->name,
+                       command->operands);
+}
+
+bool cli_has_operands(const cli_command *command, const cli_flags *flags, GError **error)
+{
+    return flags->operands[0] || cli_usage_error(command, error);
+}
+
 const char *cli_one_operand(const cli_command *command, const cli_flags *flags, GError **error)
 {
     if (g_strv_length(flags->operands) == 1)
         return flags->operands[0];
-    error_input(error, "usage: wavecost %s %s [OPTION...]", command->name, command->operands);
+    cli_usage_error(command, error);
     return NULL;
 }
 
@@ -77,6 +88,11 @@ GPtrArray *cli_find_shaders(const cli_flags *flags, int *status)
     return files;
 }
 
+GPtrArray *cli_select_gpus(const cli_flags *flags, GError **error)
+{
+    return meter_select((const char *const *)flags->gpu_names, &flags->meter, error);
+}
+
 GPtrArray *cli_one_gpu(const cli_flags *flags, const pass_variant *variant, GError **error)
 {
     if (!flags->gpu_names && variant_needs_gpu(variant)) {
@@ -85,8 +101,7 @@ GPtrArray *cli_one_gpu(const cli_flags *flags, const pass_variant *variant, GErr
     }
     if (!flags->gpu_names)
         return g_ptr_array_new();
-    g_autoptr(GPtrArray) gpus =
-        meter_select((const char *const *)flags->gpu_names, &flags->meter, error);
+    g_autoptr(GPtrArray) gpus = cli_select_gpus(flags, error);
     if (!gpus || gpus->len == 1)
         return g_steal_pointer(&gpus);
     error_input(error, "--gpu names %u GPUs, but this command takes one", gpus->len);

@@ -85,12 +85,9 @@ static int run(char **argv)
     };
     g_autoptr(GError) error = NULL;
     g_auto(cli_flags) flags = {0};
-    if (!cli_parse(&cli_report, argv, own, CLI_REPORTS | CLI_ROWS | CLI_IN_PLACE, &flags, &error))
+    if (!cli_parse(&cli_report, argv, own, CLI_REPORTS | CLI_ROWS | CLI_IN_PLACE, &flags, &error) ||
+        !cli_has_operands(&cli_report, &flags, &error))
         return cli_fail(NULL, error);
-    if (!flags.operands[0]) {
-        cli_complain(NULL, "usage: wavecost report RESULTS... [OPTION...]");
-        return CLI_BAD_INPUT;
-    }
     return render_files(&flags, variant, &error) ? CLI_DONE : cli_fail(NULL, error);
 }
 

@@ -54,8 +54,7 @@ static int run(char **argv)
     const char *path = cli_one_operand(&cli_sweep, &flags, &error);
     g_autoptr(sweep_range) range = path ? parse_range(sets, max_points, &error) : NULL;
     g_autoptr(GPtrArray) variants = range ? cli_parse_variants(base, others, &error) : NULL;
-    g_autoptr(GPtrArray) gpus =
-        variants ? meter_select((const char *const *)flags.gpu_names, &flags.meter, &error) : NULL;
+    g_autoptr(GPtrArray) gpus = variants ? cli_select_gpus(&flags, &error) : NULL;
     if (!gpus)
         return cli_fail(NULL, error);
     g_autoptr(GPtrArray) files = g_ptr_array_new();

@@ -39,14 +39,10 @@ static int run(char **argv)
     g_auto(cli_flags) flags = {0};
     if (!cli_parse(&cli_tune, argv, own,
                    CLI_SOURCES | CLI_WORKLOAD | CLI_GPUS | CLI_WORKERS | CLI_REPORTS, &flags,
-                   &error))
+                   &error) ||
+        !cli_has_operands(&cli_tune, &flags, &error))
         return cli_fail(NULL, error);
-    if (!flags.operands[0]) {
-        cli_complain(NULL, "usage: wavecost tune INPUT... [OPTION...]");
-        return CLI_BAD_INPUT;
-    }
-    g_autoptr(GPtrArray) gpus =
-        meter_select((const char *const *)flags.gpu_names, &flags.meter, &error);
+    g_autoptr(GPtrArray) gpus = cli_select_gpus(&flags, &error);
     if (!gpus)
         return cli_fail(NULL, error);
     int status = CLI_DONE;

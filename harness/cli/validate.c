@@ -10,8 +10,7 @@ static GPtrArray *select_gpus(const cli_flags *flags, const char *against, GErro
         error_input(error, "usage: wavecost validate [INPUT...] --gpu MODEL --against GPU");
         return NULL;
     }
-    g_autoptr(GPtrArray) gpus =
-        meter_select((const char *const *)flags->gpu_names, &flags->meter, error);
+    g_autoptr(GPtrArray) gpus = cli_select_gpus(flags, error);
     g_autoptr(GPtrArray) reference =
         gpus ? meter_select((const char *[]){against, NULL}, &flags->meter, error) : NULL;
     if (!reference)

@@ -73,7 +73,7 @@ static bool changes_went_unseen(const meter_module *base, const meter_module *va
     return changed;
 }
 
-static meter_check conclude(meter_outputs outputs, const char *reason, const char *detail)
+meter_check meter_conclude(meter_outputs outputs, const char *reason, const char *detail)
 {
     meter_check check = {.outputs = outputs};
     g_snprintf(check.reason, sizeof check.reason, "%s%s", reason, detail);
@@ -106,28 +106,29 @@ static meter_check judge(const meter_shader *shader, const meter_module *base,
                          const sim_result *after, double tolerance)
 {
     if (before->undefined)
-        return conclude(METER_OUTPUTS_UNCHECKED,
-                        "the base runs undefined behaviour: ", before->undefined);
+        return meter_conclude(METER_OUTPUTS_UNCHECKED,
+                              "the base runs undefined behaviour: ", before->undefined);
     if (base == variant)
-        return conclude(METER_OUTPUTS_EQUAL, "", "");
+        return meter_conclude(METER_OUTPUTS_EQUAL, "", "");
     if (after->undefined)
-        return conclude(METER_OUTPUTS_DIFFER,
-                        "only the variant runs undefined behaviour: ", after->undefined);
+        return meter_conclude(METER_OUTPUTS_DIFFER,
+                              "only the variant runs undefined behaviour: ", after->undefined);
     const char *incomparable = variant->origin->incomparable ?: base->origin->incomparable;
     if (incomparable && base->origin != variant->origin)
-        return conclude(METER_OUTPUTS_UNCHECKED, incomparable, "");
+        return meter_conclude(METER_OUTPUTS_UNCHECKED, incomparable, "");
     workload_difference difference =
         workload_outputs_compare(before->outputs, after->outputs, tolerance);
     if (!difference.equal && has_partial_quads(shader, before) &&
         agree_without_derivatives(shader, base, variant, tolerance))
-        return conclude(
+        return meter_conclude(
             METER_OUTPUTS_UNCHECKED,
             "the shader takes derivatives in divergent control flow, which is undefined: ",
             "the outputs differ through those alone");
     if (difference.equal && changes_went_unseen(base, variant, after->profile))
-        return conclude(METER_OUTPUTS_UNCHECKED, "no changed block ran", "");
-    meter_check check = difference.equal ? conclude(METER_OUTPUTS_EQUAL, "", "")
-                                         : conclude(METER_OUTPUTS_DIFFER, difference.where, "");
+        return meter_conclude(METER_OUTPUTS_UNCHECKED, "no changed block ran", "");
+    meter_check check = difference.equal
+                            ? meter_conclude(METER_OUTPUTS_EQUAL, "", "")
+                            : meter_conclude(METER_OUTPUTS_DIFFER, difference.where, "");
     check.largest_error = difference.largest_error;
     return check;
 }
@@ -140,7 +141,7 @@ meter_check meter_check_outputs(meter_shader *shader, meter_module *base, meter_
     const sim_result *after =
         before ? meter_simulate(shader, variant, subgroup_size, &error) : NULL;
     if (!after)
-        return conclude(METER_OUTPUTS_UNCHECKED, "not simulated: ", error->message);
+        return meter_conclude(METER_OUTPUTS_UNCHECKED, "not simulated: ", error->message);
 
     struct {
         const sim_result *before, *after;

@@ -17,6 +17,8 @@ typedef struct {
 
 /* "unchecked", "equal", "differ". */
 const char *meter_outputs_name(meter_outputs outputs);
+/* A check whose reason is the two texts joined. */
+meter_check meter_conclude(meter_outputs outputs, const char *reason, const char *detail);
 
 /* Runs both in the simulator. A tolerance of 0 compares bit for bit. */
 meter_check meter_check_outputs(meter_shader *shader, meter_module *base, meter_module *variant,

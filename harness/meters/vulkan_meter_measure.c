@@ -169,13 +169,6 @@ static bool run_contest(contest *state, const meter_reading *readings, size_t co
     return state->timing != NULL;
 }
 
-static meter_check conclude(meter_outputs outputs, const char *reason, const char *detail)
-{
-    meter_check check = {.outputs = outputs};
-    g_snprintf(check.reason, sizeof check.reason, "%s%s", reason, detail);
-    return check;
-}
-
 /* Why a device may rightly give other outputs each time, or NULL. */
 static const char *excuse(const sim_result *run)
 {
@@ -190,9 +183,10 @@ static meter_check judge(const GPtrArray *expected, const GPtrArray *found, doub
                          const char *allowed)
 {
     workload_difference difference = workload_outputs_compare(expected, found, tolerance);
-    meter_check check = difference.equal ? conclude(METER_OUTPUTS_EQUAL, "", "")
-                        : allowed ? conclude(METER_OUTPUTS_UNCHECKED, allowed, difference.where)
-                                  : conclude(METER_OUTPUTS_DIFFER, difference.where, "");
+    meter_check check = difference.equal ? meter_conclude(METER_OUTPUTS_EQUAL, "", "")
+                        : allowed
+                            ? meter_conclude(METER_OUTPUTS_UNCHECKED, allowed, difference.where)
+                            : meter_conclude(METER_OUTPUTS_DIFFER, difference.where, "");
     check.largest_error = difference.largest_error;
     return check;
 }
@@ -217,14 +211,15 @@ static meter_check check_against_base(const contest *state, const entrant *entry
     const char *apart = entry->module->origin->incomparable ? entry->module->origin->incomparable
                                                             : base->module->origin->incomparable;
     if (apart && entry != base)
-        return conclude(METER_OUTPUTS_UNCHECKED, apart, "");
+        return meter_conclude(METER_OUTPUTS_UNCHECKED, apart, "");
     if (!base->outputs || !entry->outputs)
-        return conclude(METER_OUTPUTS_UNCHECKED,
-                        "unsupported: ", (base->unread ? base->unread : entry->unread)->message);
+        return meter_conclude(METER_OUTPUTS_UNCHECKED, "unsupported: ",
+                              (base->unread ? base->unread : entry->unread)->message);
     meter_check check = judge(base->outputs, entry->outputs,
                               MAX(tolerance, state->options->tolerance), excuse(base->simulated));
     if (check.outputs == METER_OUTPUTS_DIFFER && !base_is_repeatable(state))
-        return conclude(METER_OUTPUTS_UNCHECKED, "two runs of the base differ too: ", check.reason);
+        return meter_conclude(METER_OUTPUTS_UNCHECKED,
+                              "two runs of the base differ too: ", check.reason);
     return check;
 }
 
@@ -250,9 +245,10 @@ static bool agrees_without_mipmaps(const contest *state, const entrant *entry)
 static void add_simulator_check(const contest *state, const entrant *entry, json_t *details)
 {
     meter_check check =
-        !entry->simulated ? conclude(METER_OUTPUTS_UNCHECKED, "the simulator cannot run it", "")
+        !entry->simulated
+            ? meter_conclude(METER_OUTPUTS_UNCHECKED, "the simulator cannot run it", "")
         : !entry->outputs
-            ? conclude(METER_OUTPUTS_UNCHECKED, "unsupported: ", entry->unread->message)
+            ? meter_conclude(METER_OUTPUTS_UNCHECKED, "unsupported: ", entry->unread->message)
             : judge(entry->simulated->outputs, entry->outputs, state->options->tolerance,
                     excuse(entry->simulated));
     bool nearly = check.outputs != METER_OUTPUTS_EQUAL && entry->simulated && entry->outputs &&
