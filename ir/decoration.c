@@ -1,3 +1,4 @@
+/* The decorations and names that hang on an instruction. */
 #include "ir/ir.h"
 
 /* Whether `decoration` is about `member`, in the whole or the member form of one instruction. */

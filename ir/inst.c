@@ -1,3 +1,4 @@
+/* Making and editing instructions, with their use lists kept true. */
 #include "ir/ir.h"
 
 #include <string.h>

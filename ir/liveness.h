@@ -2,8 +2,8 @@
  *
  * A wave runs both sides of an if in turn, so a value holds its register from its definition to its
  * last use in that order, and to the end of any loop that uses it without defining it. A value is
- * named by the position of its definition, which lets the analysis serve SPIR-V instructions and
- * any finer code that is laid out over the same blocks.
+ * named by the position of its definition, which lets the analysis serve any code that is laid out
+ * over the same blocks, such as the cost engine's.
  */
 #pragma once
 
@@ -11,11 +11,9 @@
 
 typedef struct ir_liveness ir_liveness;
 
-/* For the caller's own code, with no uses yet. The block of node n holds the positions from
+/* With no uses yet. The block of node n holds the positions from
  * `starts[n]` to before `starts[n + 1]`. `cfg` and `starts` must outlive the result. */
 ir_liveness *ir_liveness_new(const ir_cfg *cfg, const uint32_t *starts);
-/* For the SPIR-V instructions themselves, with every use recorded. */
-ir_liveness *ir_liveness_of_instructions(const ir_cfg *cfg);
 void ir_liveness_free(ir_liveness *liveness);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ir_liveness, ir_liveness_free)
 
@@ -28,7 +26,3 @@ void ir_liveness_pressure(const ir_liveness *liveness, const uint8_t *sizes, uin
 /* The same where a write leaves the other lanes' parts of a register alone: the first side of an if
  * may then reuse what only the second still needs. Record every use first. */
 void ir_liveness_lane_pressure(ir_liveness *liveness, const uint8_t *sizes, uint32_t *pressure);
-
-/* Whether `value` is still needed after `inst`, an instruction with a result or a terminator.
- * False for a global. Only for a result of ir_liveness_of_instructions. */
-bool ir_is_live_after(const ir_liveness *liveness, const ir_inst *value, const ir_inst *inst);

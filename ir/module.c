@@ -1,3 +1,4 @@
+/* Making, copying and freeing a module, and questions about its entry point. */
 #include "ir/ir.h"
 
 #include "ir/block.h"

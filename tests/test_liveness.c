@@ -3,39 +3,6 @@
 
 #define PROLOGUE "layout(location = 0) in float x; layout(location = 0) out float y;\n"
 
-static void test_value_dies_at_its_last_use(void **state G_GNUC_UNUSED)
-{
-    g_autoptr(ir_module) module = test_shader(
-        "frag", PROLOGUE "void main() { float s = sin(x), c = cos(s); y = exp(sqrt(c) + s); }");
-    g_autoptr(ir_cfg) cfg = ir_cfg_new(ir_entry_function(module));
-    g_autoptr(ir_liveness) liveness = ir_liveness_of_instructions(cfg);
-    ir_inst *sine = test_find(module, IR_GLSL(Sin), 0),
-            *cosine = test_find(module, IR_GLSL(Cos), 0);
-    ir_inst *root = test_find(module, IR_GLSL(Sqrt), 0);
-    assert_true(ir_is_live_after(liveness, sine, root));
-    assert_false(ir_is_live_after(liveness, cosine, root));
-    assert_false(ir_is_live_after(liveness, cosine, sine));
-    assert_false(ir_is_live_after(liveness, sine, test_find(module, SpvOpFAdd, 0)));
-}
-
-static void test_loops_keep_outer_values_and_phis_end_theirs(void **state G_GNUC_UNUSED)
-{
-    g_autoptr(ir_module) module =
-        test_shader("frag", PROLOGUE "void main() { float s = sin(x), sum = cos(x);"
-                                     "while (sum < 9) sum = sqrt(sum + s);"
-                                     "y = exp(sum); }");
-    g_autoptr(ir_cfg) cfg = ir_cfg_new(ir_entry_function(module));
-    g_autoptr(ir_liveness) liveness = ir_liveness_of_instructions(cfg);
-    ir_inst *sine = test_find(module, IR_GLSL(Sin), 0),
-            *cosine = test_find(module, IR_GLSL(Cos), 0);
-    ir_inst *root = test_find(module, IR_GLSL(Sqrt), 0),
-            *after = test_find(module, IR_GLSL(Exp), 0);
-    assert_true(ir_is_live_after(liveness, sine, root));
-    assert_false(ir_is_live_after(liveness, sine, after));
-    assert_true(ir_is_live_after(liveness, root, root));
-    assert_false(ir_is_live_after(liveness, cosine, test_find(module, SpvOpFOrdLessThan, 0)));
-}
-
 static void test_pressure_of_own_code(void **state G_GNUC_UNUSED)
 {
     g_autoptr(ir_module) module = test_shader("frag", "void main() {}");
@@ -76,8 +43,6 @@ static void test_inner_use_holds_through_the_outer_loop(void **state G_GNUC_UNUS
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_value_dies_at_its_last_use),
-        cmocka_unit_test(test_loops_keep_outer_values_and_phis_end_theirs),
         cmocka_unit_test(test_pressure_of_own_code),
         cmocka_unit_test(test_inner_use_holds_through_the_outer_loop),
     };

@@ -1,3 +1,4 @@
+/* Numbers the branches of a module, so that the copies that inlining makes share an id. */
 #include "harness/input/normalise.h"
 #include "ir/block.h"
 

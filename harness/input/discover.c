@@ -1,3 +1,4 @@
+/* Finds the shader files under a folder. */
 #include "harness/input/input.h"
 #include "harness/input/kind.h"
 

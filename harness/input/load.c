@@ -1,3 +1,4 @@
+/* From a path or a name in a manifest to a module for each entry point. */
 #include "base/file.h"
 #include "harness/input/binary.h"
 #include "harness/input/shader_test.h"

@@ -1,3 +1,4 @@
+/* What a calibration fitted and how well, and the model file that it makes. */
 #pragma once
 
 #include "base/json.h"

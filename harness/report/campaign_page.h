@@ -1,3 +1,4 @@
+/* A device's calibration, validation and sweeps in one report. */
 #pragma once
 
 #include "base/json.h"

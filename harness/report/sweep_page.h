@@ -1,3 +1,4 @@
+/* A sweep's curves and crossovers. */
 #pragma once
 
 #include "base/json.h"

@@ -1,3 +1,4 @@
+/* How far models are from a device or a compiler. */
 #pragma once
 
 #include "base/json.h"

@@ -1,3 +1,4 @@
+/* Points the descriptor sets at the buffers, images and samplers of a workload. */
 #include "harness/vulkan/resources.h"
 #include "ir/type.h"
 

@@ -14,8 +14,6 @@ typedef struct {
     bool alone; /* without copies, for a workload that is meant to leave the device idle */
 } vulkan_timing_options;
 
-#define VULKAN_TIMING_DEFAULT ((vulkan_timing_options){.seconds = 0.25, .pin = true})
-
 typedef struct {
     size_t count;    /* of modules */
     uint32_t rounds; /* each runs every module once, in shuffled order */

@@ -1,3 +1,4 @@
+/* A checksum of what a workload file means, the data files that it names included. */
 #include "base/file.h"
 #include "harness/workload/file.h"
 

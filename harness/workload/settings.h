@@ -9,7 +9,7 @@ typedef struct {
     workload_selection selection;
     workload_data_source source;
     uint32_t turn, turn_count; /* it holds in the draws where draw % turn_count is `turn` */
-    /* From workload_setting_fit: a raw file is laid out as the buffer is, from this offset. */
+    /* From workload_settings_fit: a raw file is laid out as the buffer is, from this offset. */
     bool laid_out;
     uint64_t start;
 } workload_setting;
