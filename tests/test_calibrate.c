@@ -1,4 +1,4 @@
-#include "harness/study/calibrate_fit.h"
+#include "harness/study/calibrate/fit.h"
 #include "tests/support/command.h"
 
 #include <math.h>

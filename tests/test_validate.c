@@ -1,6 +1,6 @@
-#include "harness/study/held_out.h"
-#include "harness/study/validate.h"
-#include "harness/study/validate_statistics.h"
+#include "harness/study/validate/held_out.h"
+#include "harness/study/validate/statistics.h"
+#include "harness/study/validate/validate.h"
 #include "tests/support/command.h"
 
 #include <math.h>

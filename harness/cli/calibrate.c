@@ -1,6 +1,6 @@
+#include "harness/report/pages/calibrate.h"
 #include "base/file.h"
 #include "harness/cli/device.h"
-#include "harness/report/calibrate_page.h"
 
 static bool check_output(const char *path, GError **error)
 {

@@ -1,7 +1,7 @@
 #include "harness/study/campaign.h"
 #include "harness/cli/device.h"
-#include "harness/report/campaign_page.h"
-#include "harness/study/held_out.h"
+#include "harness/report/pages/campaign.h"
+#include "harness/study/validate/held_out.h"
 
 static int run(char **argv)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/cli/cli.h"
-#include "harness/study/calibrate.h"
+#include "harness/study/calibrate/calibrate.h"
 
 /* The flags of calibrate and campaign. */
 typedef struct {

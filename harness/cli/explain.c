@@ -1,9 +1,9 @@
-#include "harness/study/explain.h"
+#include "harness/study/explain/explain.h"
 #include "harness/cli/cli.h"
-#include "harness/report/explain_page.h"
+#include "harness/report/pages/explain.h"
 #include "harness/report/results.h"
-#include "harness/study/explain_views.h"
-#include "harness/study/survival.h"
+#include "harness/study/explain/survival.h"
+#include "harness/study/explain/views.h"
 
 static json_t *explain_shader(const char *path, input_shader *source, const cli_flags *flags,
                               const GPtrArray *gpus, const GArray *assumptions, GError **error)

@@ -1,7 +1,7 @@
-#include "harness/study/gate.h"
+#include "harness/study/gate/gate.h"
 #include "base/file.h"
 #include "harness/cli/cli.h"
-#include "harness/report/gate_page.h"
+#include "harness/report/pages/gate.h"
 #include "harness/report/stored.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "harness/cli/cli.h"
-#include "harness/report/compare_page.h"
 #include "harness/report/html.h"
+#include "harness/report/pages/compare.h"
 #include "harness/report/shader_db.h"
 
 #include <string.h>

@@ -1,12 +1,12 @@
 #include "harness/cli/cli.h"
-#include "harness/report/campaign_page.h"
-#include "harness/report/explain_page.h"
-#include "harness/report/gate_page.h"
+#include "harness/report/pages/campaign.h"
+#include "harness/report/pages/explain.h"
+#include "harness/report/pages/gate.h"
+#include "harness/report/pages/sweep.h"
+#include "harness/report/pages/tune.h"
+#include "harness/report/pages/validate.h"
 #include "harness/report/shard.h"
 #include "harness/report/stored.h"
-#include "harness/report/sweep_page.h"
-#include "harness/report/tune_page.h"
-#include "harness/report/validate_page.h"
 
 #include <string.h>
 

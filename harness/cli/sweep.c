@@ -1,6 +1,6 @@
 #include "harness/study/sweep.h"
 #include "harness/cli/cli.h"
-#include "harness/report/sweep_page.h"
+#include "harness/report/pages/sweep.h"
 
 static sweep_range *parse_range(char **sets, int max_points, GError **error)
 {

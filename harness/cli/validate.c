@@ -1,7 +1,7 @@
-#include "harness/study/validate.h"
+#include "harness/study/validate/validate.h"
 #include "harness/cli/device.h"
-#include "harness/report/validate_page.h"
-#include "harness/study/held_out.h"
+#include "harness/report/pages/validate.h"
+#include "harness/study/validate/held_out.h"
 
 /* The models, then the reference. */
 static GPtrArray *select_gpus(const cli_flags *flags, const char *against, GError **error)

@@ -1,11 +1,11 @@
 #include "harness/study/campaign.h"
 
 #include "base/file.h"
-#include "harness/report/calibrate_page.h"
-#include "harness/report/campaign_page.h"
-#include "harness/study/held_out.h"
+#include "harness/report/pages/calibrate.h"
+#include "harness/report/pages/campaign.h"
 #include "harness/study/sweep.h"
-#include "harness/study/validate.h"
+#include "harness/study/validate/held_out.h"
+#include "harness/study/validate/validate.h"
 
 /* The files wait for the end, so that a folder never mixes two campaigns. */
 typedef struct {

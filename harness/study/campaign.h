@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/report/results.h"
-#include "harness/study/calibrate.h"
+#include "harness/study/calibrate/calibrate.h"
 
 typedef struct {
     calibrate_plan calibration; /* its `only` also chooses among the held-out kernels and sweeps */

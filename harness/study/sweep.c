@@ -1,6 +1,6 @@
 #include "harness/study/sweep.h"
 
-#include "harness/report/sweep_page.h"
+#include "harness/report/pages/sweep.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,9 +2,9 @@
  * simulator. The WAVECOST_FUZZ environment variable picks one; scripts/fuzz.sh runs them. */
 #include "base/file.h"
 #include "harness/input/binary.h"
-#include "harness/report/compare_page.h"
+#include "harness/report/pages/compare.h"
 #include "harness/report/stored.h"
-#include "harness/study/gate.h"
+#include "harness/study/gate/gate.h"
 #include "harness/study/subject.h"
 
 #include <stdlib.h>

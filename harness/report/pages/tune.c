@@ -1,0 +1,261 @@
+#include "harness/report/pages/tune.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    NAMES_SHOWN = 12,
+    FEW_GPUS = 4, /* with more, only the worst shader of each is shown */
+};
+
+#define foreach_row(row, rows)                                                                     \
+    for (size_t row##_index = 0; ((row) = json_array_get(rows, row##_index)); row##_index++)
+
+static const char *text_of(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key)) ?: "";
+}
+
+static int count_of(const json_t *object, const char *key)
+{
+    return (int)json_integer_value(json_object_get(object, key));
+}
+
+static void cell_change(page *report, const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    page_cell_change(report, json_is_number(value) ? json_number_value(value) : NAN);
+}
+
+static char *limit_text(const json_t *limit)
+{
+    return json_is_integer(limit) ? json_line(limit) : g_strdup(json_string_value(limit) ?: "-");
+}
+
+/* "16", or with a range that is as good, "16 (12-32)". */
+static void cell_limit(page *report, const json_t *object, const char *key, const char *range_key)
+{
+    const json_t *range = range_key ? json_object_get(object, range_key) : NULL;
+    g_autofree char *limit = limit_text(json_object_get(object, key));
+    g_autofree char *low = limit_text(json_array_get(range, 0));
+    g_autofree char *high = limit_text(json_array_get(range, 1));
+    if (g_str_equal(low, high))
+        page_cell(report, "%s", limit);
+    else
+        page_cell(report, "%s (%s-%s)", limit, low, high);
+}
+
+static const char *switches(const json_t *setting)
+{
+    static const char *const names[] = {"-", "E", "I", "E I"};
+    return names[json_is_true(json_object_get(setting, "expensive")) +
+                 2 * json_is_true(json_object_get(setting, "indirect"))];
+}
+
+static void start_row(page *report, const json_t *row)
+{
+    page_cell(report, "%s%s", text_of(row, "gpu"),
+              json_array_size(json_object_get(row, "warnings")) ? " (!)" : "");
+}
+
+static void add_best(page *report, const json_t *tuning)
+{
+    const json_t *rows = json_object_get(tuning, "tuned"), *row;
+    page_heading(report, "Best settings: change in cost against '%s', less is better",
+                 text_of(json_object_get(tuning, "settings"), "base"));
+    page_table(report, "lllllrrrrl");
+    page_cells(report, "gpu", "Mesa", "limit", "uniform limit", "flags", "chosen on", "held out",
+               "helped", "hurt", "basis", NULL);
+    foreach_row(row, rows) {
+        const json_t *mesa = json_object_get(row, "mesa");
+        const json_t *gpu = json_array_get(json_object_get(tuning, "gpus"), row_index);
+        bool modelled = g_str_equal(text_of(gpu, "meter"), "model");
+        g_autofree char *limit = limit_text(json_object_get(mesa, "limit"));
+        start_row(report, row);
+        page_cell(report, "%s %s", limit, switches(mesa));
+        cell_limit(report, row, "limit", "range");
+        cell_limit(report, row, "uniform_limit", "uniform_range");
+        page_cell(report, "%s", switches(row));
+        cell_change(report, row, "delta_pct");
+        cell_change(report, row, "holdout_delta_pct");
+        page_cell(report, "%d", count_of(row, "helped"));
+        page_cell(report, "%d", count_of(row, "hurt"));
+        page_cell(report, "%s%s", modelled ? "model, " : "",
+                  text_of(gpu, modelled ? "checked" : "basis"));
+    }
+    page_gap(report);
+    page_line(report, "E: expensive operations. I: indirect loads. In brackets: limits as good.");
+    if (json_array_size(rows) > FEW_GPUS)
+        return;
+    foreach_row(row, rows)
+        page_line(report, "--gpu %s --variant %s", text_of(row, "gpu"), text_of(row, "variant"));
+}
+
+static void add_sources(page *report, const json_t *rows)
+{
+    const json_t *row;
+    page_heading(report, "Where the change comes from, over all shaders");
+    page_table(report, "lrrrrl");
+    page_cells(report, "gpu", "change", "uniform ifs", "coherent", "divergent", "most of the gain",
+               NULL);
+    foreach_row(row, rows) {
+        start_row(report, row);
+        cell_change(report, row, "all_delta_pct");
+        cell_change(report, json_object_get(row, "by_branch"), "uniform");
+        cell_change(report, json_object_get(row, "by_branch"), "coherent");
+        cell_change(report, json_object_get(row, "by_branch"), "divergent");
+        page_cell(report, "%s", *text_of(row, "mostly_from") ? text_of(row, "mostly_from") : "-");
+    }
+}
+
+static void add_expressible(page *report, const json_t *rows)
+{
+    const json_t *row;
+    page_heading(report, "Best settings that Mesa can express, with one limit for all ifs");
+    page_table(report, "lllrrrr");
+    page_cells(report, "gpu", "limit", "flags", "chosen on", "held out", "limit if coherent",
+               "if noisy", NULL);
+    foreach_row(row, rows) {
+        const json_t *setting = json_object_get(row, "expressible");
+        start_row(report, row);
+        cell_limit(report, setting, "limit", "range");
+        page_cell(report, "%s", switches(setting));
+        cell_change(report, setting, "delta_pct");
+        cell_change(report, setting, "holdout_delta_pct");
+        cell_limit(report, row, "coherent_limit", NULL);
+        cell_limit(report, row, "noisy_limit", NULL);
+    }
+    page_heading(report, "For the driver's main call of nir_opt_peephole_select");
+    page_table(report, "ll");
+    page_cells(report, "gpu", "options", NULL);
+    foreach_row(row, rows) {
+        start_row(report, row);
+        page_cell(report, "%s", text_of(json_object_get(row, "expressible"), "initialiser"));
+    }
+}
+
+static const json_t *point_at(const json_t *curve, const json_t *limit)
+{
+    const json_t *point;
+    foreach_row(point, curve) {
+        if (json_equal(json_object_get(point, "limit"), limit))
+            break;
+    }
+    return point;
+}
+
+static void add_curve(page *report, const json_t *row, const char *name, const json_t *curve,
+                      const json_t *columns)
+{
+    const json_t *column;
+    start_row(report, row);
+    page_cell(report, "%s", name);
+    foreach_row(column, columns) {
+        const json_t *point = point_at(curve, json_object_get(column, "limit"));
+        const json_t *change = json_object_get(point, "delta_pct");
+        if (json_is_number(change))
+            page_cell(report, "%+.2f", json_number_value(change));
+        else
+            page_cell(report, "-");
+    }
+}
+
+static void add_curves(page *report, const json_t *rows)
+{
+    const json_t *row, *point, *columns = json_object_get(json_array_get(rows, 0), "curve");
+    g_autofree char *alignment = g_strnfill(json_array_size(columns) + 2, 'r');
+    alignment[0] = alignment[1] = 'l';
+    page_heading(report, "Cost curves: percent change by limit, on the shaders that chose");
+    page_table(report, alignment);
+    page_cells(report, "gpu", "varied", NULL);
+    foreach_row(point, columns)
+        cell_limit(report, point, "limit", NULL);
+    foreach_row(row, rows) {
+        if (json_array_size(rows) <= FEW_GPUS) {
+            add_curve(report, row, "limit", json_object_get(row, "curve"), columns);
+            add_curve(report, row, "uniform", json_object_get(row, "uniform_curve"), columns);
+        }
+        add_curve(report, row, "both",
+                  json_object_get(json_object_get(row, "expressible"), "curve"), columns);
+    }
+}
+
+static void add_worst(page *report, const json_t *rows)
+{
+    const json_t *row, *shader;
+    bool started = false;
+    foreach_row(row, rows) {
+        foreach_row(shader, json_object_get(row, "worst")) {
+            if (!started) {
+                page_heading(report, "Worst hit by the best setting");
+                page_table(report, "lrll");
+                page_cells(report, "gpu", "change", "shader", "stage", NULL);
+                started = true;
+            }
+            start_row(report, row);
+            cell_change(report, shader, "delta_pct");
+            page_cells(report, text_of(shader, "shader"), text_of(shader, "stage"), NULL);
+            if (json_array_size(rows) > FEW_GPUS)
+                break;
+        }
+    }
+}
+
+static void add_split(page *report, const json_t *tuning)
+{
+    const json_t *application, *settings = json_object_get(tuning, "settings");
+    g_autoptr(GString) names = g_string_new(NULL);
+    int held = 0, shaders = 0, total = count_of(settings, "shaders");
+    foreach_row(application, json_object_get(tuning, "applications")) {
+        if (!json_is_true(json_object_get(application, "held_out")))
+            continue;
+        shaders += count_of(application, "shaders");
+        if (held++ < NAMES_SHOWN)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : ": ",
+                                   text_of(application, "application"));
+    }
+    page_line(report, "Held out, by %s, %d of %d shader%s%s%s.", text_of(settings, "split"),
+              shaders, total, total == 1 ? "" : "s", names->str,
+              held > NAMES_SHOWN ? " and more" : "");
+    if (count_of(settings, "synthetic"))
+        page_line(report,
+                  "Data: wholly or partly synthetic for %d; real branches may diverge otherwise.",
+                  count_of(settings, "synthetic"));
+    size_t problems = json_array_size(json_object_get(tuning, "problems"));
+    if (problems)
+        page_line(report,
+                  "Shaders were left out, on one GPU or all, in %zu case%s; --json says why.",
+                  problems, problems == 1 ? "" : "s");
+}
+
+/* Each once, with the GPUs that it is about. */
+static void add_warnings(page *report, const json_t *rows)
+{
+    const json_t *row, *warning;
+    g_autoptr(json_t) gpus = json_object();
+    foreach_row(row, rows) {
+        foreach_row(warning, json_object_get(row, "warnings")) {
+            const char *before = text_of(gpus, json_string_value(warning));
+            json_object_set_new(
+                gpus, json_string_value(warning),
+                json_sprintf("%s%s%s", before, *before ? ", " : "", text_of(row, "gpu")));
+        }
+    }
+    const char *text;
+    json_t *names;
+    json_object_foreach(gpus, text, names)
+        page_line(report, "(!) %s: %s.", json_string_value(names), text);
+}
+
+void tune_page_add(page *report, const json_t *tuning)
+{
+    const json_t *rows = json_object_get(tuning, "tuned");
+    add_best(report, tuning);
+    add_sources(report, rows);
+    add_expressible(report, rows);
+    add_curves(report, rows);
+    add_worst(report, rows);
+    page_gap(report);
+    add_split(report, tuning);
+    add_warnings(report, rows);
+}

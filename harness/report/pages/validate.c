@@ -1,0 +1,167 @@
+#include "harness/report/pages/validate.h"
+
+#include <math.h>
+#include <string.h>
+
+#define CASES_SHOWN 8
+
+static void add_figure(page *report, const json_t *row, const char *key, int places,
+                       const char *unit)
+{
+    double value = json_member_number(row, key);
+    if (isnan(value))
+        page_cell(report, "-");
+    else
+        page_cell(report, "%.*f%s", places, value, unit);
+}
+
+static void add_errors(page *report, const json_t *accuracy)
+{
+    page_gap(report);
+    page_table(report, "lrrrr");
+    page_cells(report, "model", "cases", "median error", "mean error", "rank correlation", NULL);
+    size_t index;
+    json_t *row;
+    json_array_foreach(accuracy, index, row) {
+        bool scaled = strcmp(json_member_text(row, "scale"), "cases") == 0;
+        page_cell(report, "%s%s", json_member_text(row, "gpu"),
+                  scaled ? " (scaled to the cases)" : "");
+        add_figure(report, row, "cases", 0, "");
+        add_figure(report, row, "median_error_pct", 1, "%");
+        add_figure(report, row, "mean_error_pct", 1, "%");
+        add_figure(report, row, "rank_correlation", 3, "");
+    }
+}
+
+static void add_decisions(page *report, const json_t *accuracy)
+{
+    static const char *const keys[] = {"decisions_right", "always_right", "never_right",
+                                       "mesa_right"};
+    page_heading(report, "Picks the faster form, where the device shows a clear difference");
+    page_gap(report);
+    page_table(report, "lrrrrr");
+    page_cells(report, "model", "clear cases", "the model", "always flatten", "never flatten",
+               "Mesa's limit", NULL);
+    size_t index;
+    json_t *row;
+    json_array_foreach(accuracy, index, row) {
+        double all = json_member_number(row, "decisions");
+        page_cell(report, "%s", json_member_text(row, "gpu"));
+        page_cell(report, "%.0f", all);
+        for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+            double right = json_member_number(row, keys[i]);
+            if (all > 0)
+                page_cell(report, "%.0f (%.0f%%)", right, 100 * right / all);
+            else
+                page_cell(report, "-");
+        }
+    }
+}
+
+static void add_lowering(page *report, const json_t *accuracy)
+{
+    page_gap(report);
+    page_table(report, "lrrrr");
+    page_cells(report, "model", "registers: rank correlation", "flattening changes the count",
+               "right sign", "skipped: other wave size", NULL);
+    size_t index;
+    json_t *row;
+    json_array_foreach(accuracy, index, row) {
+        page_cell(report, "%s", json_member_text(row, "gpu"));
+        add_figure(report, row, "register_rank_correlation", 3, "");
+        add_figure(report, row, "changes", 0, "");
+        add_figure(report, row, "changes_right", 0, "");
+        add_figure(report, row, "other_wave_size", 0, "");
+    }
+}
+
+static void add_case_name(page *report, const json_t *row)
+{
+    const char *condition = json_member_text(row, "condition");
+    page_cell(report, "%s%s%s", json_member_text(row, "shader"), *condition ? ", " : "", condition);
+}
+
+static double worst_error(const json_t *row)
+{
+    return fmax(fabs(json_member_number(row, "error_pct")),
+                fabs(json_member_number(row, "flattened_error_pct")));
+}
+
+static int by_error(gconstpointer a, gconstpointer b)
+{
+    double x = worst_error(*(json_t *const *)a), y = worst_error(*(json_t *const *)b);
+    return (x < y) - (x > y);
+}
+
+static bool is_wrong(const json_t *row)
+{
+    const json_t *faster = json_object_get(row, "faster") ?: json_object_get(row, "shorter");
+    return json_is_string(faster) && !json_equal(faster, json_object_get(row, "model_picks"));
+}
+
+static bool has_error(const json_t *row)
+{
+    return !isnan(worst_error(row));
+}
+
+static void add_cases(page *report, const json_t *cases, const char *title,
+                      bool (*wanted)(const json_t *))
+{
+    static const char *const keys[] = {"error_pct", "flattened_error_pct", "predicted_delta_pct",
+                                       "measured_delta_pct"};
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        if (wanted(json_array_get(cases, i)))
+            g_ptr_array_add(rows, json_array_get(cases, i));
+    }
+    if (!rows->len)
+        return;
+    g_ptr_array_sort(rows, by_error);
+    page_heading(report, "%s (%u of %u)", title, MIN(rows->len, CASES_SHOWN), rows->len);
+    page_gap(report);
+    page_table(report, "llrrrr");
+    page_cells(report, "case", "model", "error, kept", "error, flattened", "predicted change",
+               "measured change", NULL);
+    for (guint i = 0; i < MIN(rows->len, CASES_SHOWN); i++) {
+        add_case_name(report, rows->pdata[i]);
+        page_cell(report, "%s", json_member_text(rows->pdata[i], "gpu"));
+        for (size_t key = 0; key < G_N_ELEMENTS(keys); key++)
+            page_cell_change(report, json_member_number(rows->pdata[i], keys[key]));
+    }
+}
+
+static void add_left_out(page *report, const json_t *cases)
+{
+    const json_t *first = NULL;
+    unsigned count = 0;
+    for (size_t i = json_array_size(cases); i-- > 0;) {
+        if (json_object_get(json_array_get(cases, i), "reason")) {
+            first = json_array_get(cases, i);
+            count++;
+        }
+    }
+    if (!count)
+        return;
+    page_gap(report);
+    page_line(report,
+              "Left out: %u, which the model or the reference could not run. The first is %s: %s",
+              count, json_member_text(first, "shader"), json_member_text(first, "reason"));
+}
+
+void validate_page_add(page *report, const json_t *validated)
+{
+    const json_t *gpus = json_object_get(validated, "gpus"),
+                 *cases = json_object_get(validated, "cases");
+    const json_t *reference = json_array_get(gpus, json_array_size(gpus) - 1);
+    const json_t *accuracy = json_object_get(validated, "accuracy");
+    page_heading(report, "Error against %s: %s", json_member_text(reference, "gpu"),
+                 json_member_text(reference, "basis"));
+    add_errors(report, accuracy);
+    if (json_object_get(json_array_get(accuracy, 0), "decisions"))
+        add_decisions(report, accuracy);
+    if (json_object_get(json_array_get(accuracy, 0), "changes"))
+        add_lowering(report, accuracy);
+    add_cases(report, cases, "Wrong picks", is_wrong);
+    add_cases(report, cases, "Largest errors", has_error);
+    add_left_out(report, cases);
+}

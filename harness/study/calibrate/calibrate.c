@@ -1,0 +1,193 @@
+#include "harness/study/calibrate/calibrate.h"
+
+#include "harness/study/validate/statistics.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_cpu(const meter_gpu *device)
+{
+    return strcmp(json_member_text(device->description, "type"), "cpu") == 0;
+}
+
+char *calibrate_device_name(const meter_gpu *device)
+{
+    GString *name = g_string_new(is_cpu(device) ? "cpu-" : "gpu-");
+    for (const char *at = json_member_text(device->description, "device"); *at; at++) {
+        if (g_ascii_isalnum(*at))
+            g_string_append_c(name, g_ascii_tolower(*at));
+        else if (name->str[name->len - 1] != '-')
+            g_string_append_c(name, '-');
+    }
+    if (name->str[name->len - 1] == '-')
+        g_string_truncate(name, name->len - 1);
+    return g_string_free(name, FALSE);
+}
+
+static json_t *generic_start(const meter_gpu *device)
+{
+    json_t *file = builtin_json(is_cpu(device) ? "kernels/micro/start-cpu.json"
+                                               : "kernels/micro/start-gpu.json");
+    json_t *waves = json_object_get(file, "waves");
+    json_t *size = json_object_get(device->description, "subgroup_size");
+    json_object_set_new(waves, "sizes", json_pack("[O]", size));
+    json_object_set(waves, "size", size);
+    json_object_set(waves, "issue_lanes", size);
+    return file;
+}
+
+/* A model file that has every figure, and none yet from this device. */
+static json_t *start_file(const calibrate_plan *plan)
+{
+    const gpu_model *own = plan->device->model;
+    const char *name = plan->start ? plan->start : own ? model_name(own) : NULL;
+    if (!name)
+        return generic_start(plan->device);
+    return json_pack("{s:s, s:i, s:o, s:{}}", "format", "wavecost-model", "version", 1, "extends",
+                     json_text(name), "operations");
+}
+
+/* The start's entries that no fitted one replaces, then those. */
+static json_t *merge_operations(json_t *start, json_t *fitted)
+{
+    json_t *merged = json_object();
+    const char *key;
+    json_t *entry;
+    json_object_foreach(start, key, entry) {
+        if (!json_object_get(fitted, key))
+            json_object_set(merged, key, entry);
+    }
+    json_object_update(merged, fitted);
+    return merged;
+}
+
+static json_t *fitted_file(const calibrate_plan *plan, json_t *start, const calibrate_fit *fit)
+{
+    const json_t *device = plan->device->description;
+    g_autofree char *name = calibrate_device_name(plan->device);
+    json_t *file = json_pack("{s:s, s:i, s:s, s:o, s:s}", "format", "wavecost-model", "version", 1,
+                             "name", name, "title",
+                             json_sprintf("Fitted to %s%s", json_member_text(device, "device"),
+                                          is_cpu(plan->device) ? ", a CPU device and no GPU" : ""),
+                             "checked", plan->only ? "documented" : "measured");
+    json_object_set_new(file, "sources",
+                        json_pack("{s:o}", "calibration",
+                                  json_sprintf("wavecost calibrate, with the driver %s %s",
+                                               json_member_text(device, "driver"),
+                                               json_member_text(device, "driver_version"))));
+    json_object_update_missing(file, start);
+    json_object_set_new(file, "operations",
+                        merge_operations(json_object_get(start, "operations"), fit->operations));
+    return file;
+}
+
+static json_t *describe_residual(const calibrate_probe *probe, const gpu_model *model,
+                                 const calibrate_fit *fit, const char *outcome, uint32_t wave_size)
+{
+    double cycle = probe->alone ? fit->simd_cycle : fit->device_cycle;
+    double per_step = (probe->alone ? 1 : wave_size / 64.0) / probe->steps;
+    double measured = per_step * probe->measured / cycle;
+    double predicted = per_step * calibrate_predict(probe, model);
+    return json_pack(
+        "{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "benchmark", probe->benchmark, "of",
+        calibrate_kind_name(probe->kind), "measured", json_rounded(measured, 3), "noise",
+        json_rounded(per_step * probe->noise / cycle, 3), "predicted", json_rounded(predicted, 3),
+        "residual_pct", json_rounded(measured > 0 ? 100 * (predicted / measured - 1) : NAN, 1),
+        "figure",
+        probe->operation ? json_sprintf("%s.%s", probe->operation, model_key_name(probe->key))
+                         : json_null(),
+        "outcome", json_text(outcome));
+}
+
+static json_t *describe_cycle(const calibrate_fit *fit)
+{
+    const json_t *anchor = json_object_get(fit->operations, CALIBRATE_ANCHOR);
+    g_autofree char *latency =
+        isnan(fit->simd_cycle)
+            ? g_strdup("")
+            : g_strdup_printf(", and its latency as %g", json_member_number(anchor, "latency"));
+    return json_sprintf(
+        "The clock is unknown, so the cycle is relative to an fp32 multiply-add: its "
+        "issue time is taken as %g%s.",
+        json_member_number(anchor, "issue"), latency);
+}
+
+/* Figures are fitted to undisturbed times, but what a meter reports is a median. */
+static double usual_ratio(const GPtrArray *probes)
+{
+    g_autofree double *ratios = g_new(double, probes->len);
+    size_t count = 0;
+    for (guint i = 0; i < probes->len; i++) {
+        const calibrate_probe *probe = probes->pdata[i];
+        ratios[count] = probe->usual_ratio;
+        count += !probe->failure && !probe->alone;
+    }
+    return validate_quantile(ratios, count, 0.5);
+}
+
+static json_t *describe_run(const calibrate_plan *plan, const json_t *start, double usual,
+                            const calibrate_fit *fit)
+{
+    double load = NAN;
+    getloadavg(&load, 1);
+    const char *extends = json_member_text(start, "extends");
+    const char *generic = is_cpu(plan->device) ? "a generic CPU" : "a generic GPU";
+    return json_pack("{s:O, s:s, s:o, s:o, s:o, s:o, s:o, s:i, s:o}", "device",
+                     plan->device->description, "start", *extends ? extends : generic, "cycle",
+                     describe_cycle(fit), "ns_per_cycle",
+                     json_rounded(fit->device_cycle * usual, 9), "usual_ratio",
+                     json_rounded(usual, 3), "ns_per_simd_cycle", json_rounded(fit->simd_cycle, 5),
+                     "simds", json_rounded(fit->simd_cycle / fit->device_cycle, 2), "passes",
+                     plan->passes, "load_average", json_rounded(load, 2));
+}
+
+static double median_noise_pct(const GPtrArray *probes)
+{
+    g_autofree double *shares = g_new(double, probes->len);
+    size_t count = 0;
+    for (guint i = 0; i < probes->len; i++) {
+        const calibrate_probe *probe = probes->pdata[i];
+        shares[count] = 100 * probe->noise / fabs(probe->measured);
+        count += isfinite(shares[count]) != 0;
+    }
+    return validate_quantile(shares, count, 0.5);
+}
+
+static void add_residuals(json_t *record, const GPtrArray *probes, const gpu_model *model,
+                          const calibrate_fit *fit, uint32_t wave_size)
+{
+    json_t *residuals = json_array();
+    int fitted = 0;
+    for (guint i = 0; i < probes->len; i++) {
+        fitted += strcmp(fit->outcomes[i], "fitted") == 0;
+        json_array_append_new(residuals, describe_residual(probes->pdata[i], model, fit,
+                                                           fit->outcomes[i], wave_size));
+    }
+    json_object_set_new(record, "fitted", json_integer(fitted));
+    json_object_set_new(record, "median_noise_pct", json_rounded(median_noise_pct(probes), 1));
+    json_object_set_new(record, "residuals", residuals);
+}
+
+json_t *calibrate_run(const calibrate_plan *plan, GError **error)
+{
+    g_autoptr(json_t) start = start_file(plan);
+    g_autoptr(gpu_model) first = model_from_object(start, "start", error);
+    if (!first)
+        return NULL;
+    uint32_t wave_size = model_wave_size(first, SpvExecutionModelGLCompute);
+    bool hides_latency = !is_cpu(plan->device) || json_object_get(start, "extends");
+    g_autoptr(GPtrArray) probes = calibrate_suite_load(plan->only, wave_size, hides_latency, error);
+    if (!probes || !calibrate_measure(probes, plan, error))
+        return NULL;
+    g_autoptr(calibrate_fit) fit = calibrate_fit_new(probes, first, error);
+    g_autoptr(json_t) file = fit ? fitted_file(plan, start, fit) : NULL;
+    /* Residuals are those of the file as it is written. */
+    g_autoptr(gpu_model) model = file ? model_from_object(file, "fit", error) : NULL;
+    if (!model)
+        return NULL;
+    json_t *record = describe_run(plan, start, usual_ratio(probes), fit);
+    add_residuals(record, probes, model, fit, wave_size);
+    json_object_set_new(file, "calibration", record);
+    return g_steal_pointer(&file);
+}

@@ -1,0 +1,130 @@
+#include "harness/study/calibrate/suite.h"
+
+#include <math.h>
+#include <string.h>
+
+#define FOLDER "kernels/micro"
+/* Unless a probe runs alone. The timer runs as many copies at once as fill the device. */
+#define INVOCATIONS 2048
+
+const char *calibrate_kind_name(calibrate_kind kind)
+{
+    static const char *const names[] = {"issue", "latency", "one wave"};
+    return names[kind];
+}
+
+/* One wave must loop for long to outlast the timer's noise. */
+static int trips_of(bool alone)
+{
+    return alone ? 8192 : 16;
+}
+
+static builtin_kernel *describe_kernel(const char *name, const json_t *macros, bool alone,
+                                       uint32_t invocations)
+{
+    g_autoptr(json_t) inputs =
+        json_pack("{s:i, s:i, s:i, s:I, s:f, s:f}", "trips", trips_of(alone), "zero", 0, "one", 1,
+                  "ones", (json_int_t)UINT32_MAX, "low", 0.125, "high", 2.5);
+    if (strcmp(name, "chain") == 0)
+        json_object_set_new(inputs, "table",
+                            json_pack("{s:s, s:i}", "pattern", "ramp", "to", 4095));
+    return builtin_kernel_new(FOLDER, name, macros, inputs, invocations);
+}
+
+static void add_macro(json_t *macros, const char *name, json_int_t value)
+{
+    json_array_append_new(macros, json_sprintf("%s=%" JSON_INTEGER_FORMAT, name, value));
+}
+
+static meter_shader *load_kernel(const json_t *benchmark, const calibrate_probe *probe,
+                                 json_int_t size, uint32_t wave_size, GError **error)
+{
+    g_autoptr(json_t) macros = json_array();
+    json_array_extend(macros, json_object_get(benchmark, "define"));
+    add_macro(macros, "SIZE", size);
+    if (probe->alone)
+        add_macro(macros, "GROUP", wave_size);
+    if (probe->kind == PROBE_LATENCY)
+        add_macro(macros, "SERIAL", 1);
+    g_autoptr(builtin_kernel) kernel =
+        describe_kernel(json_member_text(benchmark, "kernel"), macros, probe->alone,
+                        probe->alone ? wave_size : INVOCATIONS);
+    g_autoptr(GPtrArray) shaders = input_load(kernel->path, &kernel->subject.input, error);
+    return shaders ? subject_prepare(kernel->path, shaders->pdata[0], &kernel->subject, error)
+                   : NULL;
+}
+
+static void free_probe(gpointer data)
+{
+    calibrate_probe *probe = data;
+    meter_shader_free(probe->kernels[0]);
+    meter_shader_free(probe->kernels[1]);
+    g_free(probe->benchmark);
+    g_free(probe->operation);
+    g_free(probe->failure);
+    g_free(probe);
+}
+
+static bool add_probe(GPtrArray *probes, const json_t *benchmark, calibrate_kind kind, bool alone,
+                      uint32_t wave_size, GError **error)
+{
+    const json_t *sizes = json_object_get(benchmark, "sizes");
+    json_int_t small = json_integer_value(json_array_get(sizes, 0));
+    json_int_t large = json_integer_value(json_array_get(sizes, 1));
+    bool overhead = json_is_true(json_object_get(benchmark, "overhead"));
+    const char *operation = json_string_value(json_object_get(benchmark, "operation"));
+    calibrate_probe *probe = g_new(calibrate_probe, 1);
+    *probe = (calibrate_probe){
+        .benchmark = g_strdup(json_member_text(benchmark, "name")),
+        .kind = kind,
+        .alone = alone,
+        .operation = kind == PROBE_ONE_WAVE ? NULL : g_strdup(operation),
+        .key = kind == PROBE_LATENCY ? MODEL_LATENCY
+               : overhead            ? MODEL_ALU_ISSUE
+                                     : MODEL_ISSUE,
+        .may_be_free = overhead,
+        .steps =
+            sizes ? (large - small) * trips_of(alone) * json_member_number(benchmark, "steps") : 1,
+        .measured = NAN,
+        .noise = NAN,
+    };
+    g_ptr_array_add(probes, probe);
+    if (sizes && !(probe->kernels[0] = load_kernel(benchmark, probe, small, wave_size, error)))
+        return false;
+    probe->kernels[1] = load_kernel(benchmark, probe, large, wave_size, error);
+    return probe->kernels[1];
+}
+
+GPtrArray *calibrate_suite_load(const char *only, uint32_t wave_size, bool hides_latency,
+                                GError **error)
+{
+    g_autoptr(json_t) suite = builtin_json(FOLDER "/benchmarks.json");
+    g_autoptr(GPtrArray) probes = g_ptr_array_new_with_free_func(free_probe);
+    size_t index;
+    json_t *benchmark;
+    json_array_foreach(json_object_get(suite, "benchmarks"), index, benchmark) {
+        const char *name = json_member_text(benchmark, "name");
+        bool anchor = strcmp(name, CALIBRATE_ANCHOR) == 0;
+        bool latency = !json_is_false(json_object_get(benchmark, "latency"));
+        calibrate_kind last = anchor && hides_latency ? PROBE_ONE_WAVE
+                              : latency               ? PROBE_LATENCY
+                                                      : PROBE_ISSUE;
+        if (!anchor && !builtin_is_wanted(only, name))
+            continue;
+        for (calibrate_kind kind = PROBE_ISSUE; kind <= last; kind++) {
+            if (!add_probe(probes, benchmark, kind, hides_latency && kind != PROBE_ISSUE, wave_size,
+                           error))
+                return NULL;
+        }
+    }
+    return g_steal_pointer(&probes);
+}
+
+void calibrate_suite_names(GStrvBuilder *names)
+{
+    g_autoptr(json_t) suite = builtin_json(FOLDER "/benchmarks.json");
+    size_t index;
+    json_t *benchmark;
+    json_array_foreach(json_object_get(suite, "benchmarks"), index, benchmark)
+        g_strv_builder_add(names, json_member_text(benchmark, "name"));
+}

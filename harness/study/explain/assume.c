@@ -1,0 +1,137 @@
+#include "harness/study/explain/assume.h"
+
+#include "ir/uniformity.h"
+
+static bool parse_share(char *text, double *share)
+{
+    char *end;
+    *share = g_ascii_strtod(g_strstrip(text), &end);
+    if (end == text)
+        return false;
+    if (*end == '%') {
+        *share /= 100;
+        end++;
+    }
+    return !*end && *share >= 0 && *share <= 1;
+}
+
+static bool parse_one(const char *text, assumption *parsed)
+{
+    g_auto(GStrv) halves = g_strsplit(text, "=", 2);
+    guint64 id;
+    if (g_strv_length(halves) != 2 ||
+        !g_ascii_string_to_unsigned(g_strstrip(halves[0]), 10, 1, G_MAXINT32, &id, NULL))
+        return false;
+    parsed->id = (uint32_t)id;
+    g_auto(GStrv) shares = g_strsplit(halves[1], ",", -1);
+    return g_strv_length(shares) == 2 && parse_share(shares[0], &parsed->taken) &&
+           parse_share(shares[1], &parsed->divergent);
+}
+
+GArray *assume_parse(char *const *texts, GError **error)
+{
+    g_autoptr(GArray) assumptions = g_array_new(FALSE, FALSE, sizeof(assumption));
+    for (; texts && *texts; texts++) {
+        assumption parsed;
+        if (!parse_one(*texts, &parsed)) {
+            error_input(error,
+                        "--assume: '%s' is not ID=TAKEN,DIVERGENT with shares from 0 to 1, as in "
+                        "3=0.25,0.1",
+                        *texts);
+            return NULL;
+        }
+        if (parsed.divergent > 0 && (parsed.taken == 0 || parsed.taken == 1)) {
+            error_input(error, "--assume: '%s': if all lanes go one way, no wave diverges", *texts);
+            return NULL;
+        }
+        if (assume_find(assumptions, parsed.id)) {
+            error_input(error, "--assume: branch %u is given twice", parsed.id);
+            return NULL;
+        }
+        g_array_append_val(assumptions, parsed);
+    }
+    return g_steal_pointer(&assumptions);
+}
+
+const assumption *assume_find(const GArray *assumptions, uint32_t id)
+{
+    for (guint i = 0; i < assumptions->len; i++) {
+        if (g_array_index(assumptions, assumption, i).id == id)
+            return &g_array_index(assumptions, assumption, i);
+    }
+    return NULL;
+}
+
+/* Lanes that leave would change how often the code after the if runs, by an unknown amount. */
+static bool lanes_rejoin(const ir_cfg *cfg, const ir_if *shape)
+{
+    for (const ir_node *node = ir_cfg_node(cfg, shape->header); node->block != shape->merge;
+         node++) {
+        if (node->reachable && ir_block_terminator(node->block)->op == SpvOpReturn)
+            return false;
+        for (uint32_t i = 0; node->reachable && i < ir_successor_count(node->block); i++) {
+            const ir_block *next = ir_successor(node->block, i);
+            if (next != shape->merge && !ir_cfg_contains(cfg, shape->header, next))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool check_one(const assumption *assumed, const ir_cfg *cfg, const ir_uniformity *uniformity,
+                      GError **error)
+{
+    bool found = false, uniform = true;
+    for (uint32_t i = 0; i < cfg->count; i++) {
+        const ir_block *block = cfg->nodes[i].block;
+        ir_if shape;
+        if (ir_block_terminator(block)->branch_id != assumed->id)
+            continue;
+        if (!ir_if_match(block, &shape) || !lanes_rejoin(cfg, &shape))
+            return error_input(error,
+                               "--assume: branch %u is not an if whose sides meet again; set its "
+                               "data in a workload file",
+                               assumed->id);
+        found = true;
+        uniform &= ir_branch_is_uniform(uniformity, block);
+    }
+    if (!found)
+        return error_input(error, "--assume: there is no branch %u", assumed->id);
+    return !uniform || assumed->divergent == 0 ||
+           error_input(error, "--assume: branch %u is uniform, so its divergent share is 0",
+                       assumed->id);
+}
+
+bool assume_check(const GArray *assumptions, const ir_module *module, GError **error)
+{
+    g_autoptr(ir_cfg) cfg = ir_cfg_new(ir_entry_function(module));
+    g_autoptr(ir_uniformity) uniformity = ir_uniformity_new(ir_entry_function(module), cfg);
+    for (guint i = 0; i < assumptions->len; i++) {
+        if (!check_one(&g_array_index(assumptions, assumption, i), cfg, uniformity, error))
+            return false;
+    }
+    return true;
+}
+
+ir_profile *assume_apply(const GArray *assumptions, const ir_module *module,
+                         const ir_profile *profile)
+{
+    ir_profile *copy = ir_profile_copy(profile);
+    if (!assumptions->len)
+        return copy;
+    g_autoptr(ir_cfg) cfg = ir_cfg_new(ir_entry_function(module));
+    g_autoptr(ir_uniformity) uniformity = ir_uniformity_new(ir_entry_function(module), cfg);
+    for (uint32_t i = 0; i < cfg->count; i++) {
+        const ir_block *block = cfg->nodes[i].block;
+        const assumption *assumed = assume_find(assumptions, ir_block_terminator(block)->branch_id);
+        ir_if shape;
+        if (!assumed || !ir_if_match(block, &shape))
+            continue;
+        bool splits = !ir_branch_is_uniform(uniformity, block);
+        for (int width = 0; width < IR_PROFILE_WIDTHS; width++) {
+            double both = width && splits ? assumed->divergent : 0;
+            ir_profile_set_shares(copy, cfg, &shape, width, assumed->taken * (1 - both), both);
+        }
+    }
+    return copy;
+}

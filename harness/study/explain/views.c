@@ -1,0 +1,146 @@
+#include "harness/study/explain/views.h"
+
+#include "base/file.h"
+#include "harness/input/kind.h"
+
+#include <string.h>
+
+enum {
+    MOST_PIXELS_ACROSS = 128,
+    MOST_DRAWS = 4,
+    MOST_BRANCHES = 64,
+};
+
+/* A pixel's low bits say which ways its lane went, as sim_branch's `ways` do. Above them is the
+ * profile's index of the narrowest wave round it that diverged, or 0. */
+#define WAY_BITS 2
+#define WAY_MASK ((1 << WAY_BITS) - 1)
+
+typedef struct {
+    const workload *data;
+    uint32_t step; /* the pictures show every so many pixels */
+    uint32_t width, height, draws;
+    GHashTable *pixels; /* by branch id: a byte for each pixel of each draw */
+} screen;
+
+static bool wave_diverges(const sim_branch *taken, uint32_t lane, uint32_t width)
+{
+    uint32_t way = 0, first = lane - lane % width;
+    for (uint32_t other = first; other < first + width; other++) {
+        if (way && taken->ways[other] && taken->ways[other] != way)
+            return true;
+        way = taken->ways[other] ? taken->ways[other] : way;
+    }
+    return false;
+}
+
+static void watch_branch(const sim_branch *taken, void *data)
+{
+    const screen *view = data;
+    uint32_t id = ir_block_terminator(taken->block)->branch_id;
+    uint8_t *pixels = g_hash_table_lookup(view->pixels, GUINT_TO_POINTER(id));
+    if (!pixels || taken->draw >= view->draws)
+        return;
+    for (uint32_t lane = 0; lane < taken->lanes; lane++) {
+        uint32_t x = taken->x[lane], y = taken->y[lane];
+        if (x >= view->data->size[0] || y >= view->data->size[1] || x % view->step ||
+            y % view->step)
+            continue;
+        uint8_t *pixel =
+            &pixels[(taken->draw * view->height + y / view->step) * view->width + x / view->step];
+        *pixel |= MIN(taken->ways[lane], 2);
+        int known = *pixel >> WAY_BITS ? *pixel >> WAY_BITS : IR_PROFILE_WIDTHS, index = known;
+        while (index > 1 && wave_diverges(taken, lane, ir_profile_width(index - 1)))
+            index--;
+        if (index < known)
+            *pixel = (*pixel & WAY_MASK) | index << WAY_BITS;
+    }
+}
+
+static json_t *describe_screen(const screen *view, uint32_t id, const uint8_t *pixels)
+{
+    size_t size = (size_t)view->width * view->height;
+    g_autofree char *text = g_malloc(size);
+    json_t *draws = json_array();
+    for (uint32_t draw = 0; draw < view->draws; draw++) {
+        for (size_t i = 0; i < size; i++)
+            text[i] = "0123456789abcdefghijklmnopqr"[pixels[draw * size + i]];
+        json_array_append_new(draws, json_stringn(text, size));
+    }
+    return json_pack("{s:i, s:i, s:i, s:i, s:o}", "id", id, "width", view->width, "height",
+                     view->height, "step", view->step, "draws", draws);
+}
+
+static json_t *draw_screens(const json_t *branches, const meter_shader *shader)
+{
+    const workload *data = shader->data;
+    uint32_t step = (MAX(data->size[0], data->size[1]) - 1) / MOST_PIXELS_ACROSS + 1;
+    g_autoptr(GHashTable) pixels = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    screen view = {data,
+                   step,
+                   (data->size[0] - 1) / step + 1,
+                   (data->size[1] - 1) / step + 1,
+                   MIN(data->draw_count, MOST_DRAWS),
+                   pixels};
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(branches) && ids->len < MOST_BRANCHES; i++) {
+        const json_t *row = json_array_get(branches, i);
+        gpointer id = GUINT_TO_POINTER(json_integer_value(json_object_get(row, "id")));
+        if (json_is_true(json_object_get(row, "uniform")) || g_hash_table_contains(pixels, id) ||
+            !json_is_number(json_object_get(row, "divergent_share")))
+            continue;
+        g_hash_table_insert(pixels, id, g_malloc0_n(view.draws, (gsize)view.width * view.height));
+        g_ptr_array_add(ids, id);
+    }
+    sim_options options = SIM_OPTIONS_DEFAULT;
+    options.max_steps = shader->max_steps;
+    options.watch = watch_branch;
+    options.watch_data = &view;
+    g_autoptr(sim_result) run =
+        ids->len ? sim_run(shader->original->module, data, &options, NULL) : NULL;
+    json_t *screens = json_array();
+    for (guint i = 0; run && i < ids->len; i++)
+        json_array_append_new(screens, describe_screen(&view, GPOINTER_TO_UINT(ids->pdata[i]),
+                                                       g_hash_table_lookup(pixels, ids->pdata[i])));
+    return screens;
+}
+
+/* A #line can name any file, and a report is made to be passed on: so only shader source is read.
+ * The files that a SPIR-V module names may have changed since it was compiled. */
+static bool is_source_of(const char *path, const char *shader)
+{
+    input_language language = input_kind_of(shader).language;
+    if (language == INPUT_SPIRV || language == INPUT_SPIRV_ASSEMBLY ||
+        !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return false;
+    return strcmp(path, shader) == 0 || input_kind_of(path).stage != SpvExecutionModelMax ||
+           g_regex_match_simple("\\.([gh]lsl[hi]?|h|inc|fxh?|shader_test)$", path, G_REGEX_CASELESS,
+                                0);
+}
+
+static json_t *read_sources(const char *shader, const json_t *branches, size_t size_limit)
+{
+    json_t *sources = json_array();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < json_array_size(branches); i++) {
+        const char *path = json_member_text(json_array_get(branches, i), "file");
+        if (!g_hash_table_add(seen, (gpointer)path) || !is_source_of(path, shader))
+            continue;
+        g_autoptr(GBytes) bytes = file_read(path, size_limit, NULL);
+        if (bytes)
+            json_array_append_new(sources, json_pack("{s:s, s:o}", "file", path, "text",
+                                                     json_text(file_text(bytes))));
+    }
+    return sources;
+}
+
+void explain_add_views(json_t *explained, const meter_shader *shader,
+                       const subject_options *options)
+{
+    const json_t *branches = json_object_get(explained, "branches");
+    json_object_set_new(explained, "sources",
+                        read_sources(json_member_text(explained, "shader"), branches,
+                                     options->input.max_file_size));
+    if (shader->data->stage == SpvExecutionModelFragment)
+        json_object_set_new(explained, "screens", draw_screens(branches, shader));
+}

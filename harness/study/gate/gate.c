@@ -1,0 +1,388 @@
+#include "harness/study/gate/gate.h"
+
+#include "harness/meters/meter.h"
+#include "harness/report/stored.h"
+#include "harness/report/summary.h"
+#include "harness/study/gate/names.h"
+#include "harness/study/gate/noise.h"
+
+#include <math.h>
+#include <string.h>
+
+/* So that a change of exactly the threshold passes, however it was rounded. */
+#define ROUNDING_PCT 1e-9
+
+typedef struct {
+    const results *baseline, *latest;
+    const gate_options *options;
+    GHashTable *old_rows; /* a set; each is removed when it is matched */
+    GHashTable *old_text; /* the baseline's copy of each entry, stage, GPU and variant */
+    GArray *failures, *improvements, *flagged; /* gate_change */
+    GArray *summaries;
+    guint summary_position;
+    gate_noise noise;
+    unsigned compared;
+} gate;
+
+static void clear_gate(gate *state)
+{
+    g_hash_table_unref(state->old_rows);
+    g_hash_table_unref(state->old_text);
+    g_array_unref(state->failures);
+    g_array_unref(state->improvements);
+    g_array_unref(state->flagged);
+    g_array_unref(state->summaries);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gate, clear_gate)
+
+static gate_change change_of(gate_kind kind, const result_row *old, const result_row *new,
+                             double before, double after)
+{
+    return (gate_change){kind, old, new, before, after, NAN, NAN};
+}
+
+static void add_remark(GArray *list, gate_kind kind, const result_row *old, const result_row *new)
+{
+    gate_change change = change_of(kind, old, new, NAN, NAN);
+    g_array_append_val(list, change);
+}
+
+static void judge_cost(gate *state, const result_row *old, const result_row *new)
+{
+    gate_change change = change_of(GATE_COST, old, new, old->cost, new->cost);
+    double percent = gate_percent(old->cost, new->cost), low = percent, high = percent;
+    bool timed = gate_is_timed(old, new);
+    if (timed && gate_is_control(old, new)) {
+        change.after = change.before;
+        percent = low = high = 0;
+        timed = false;
+    } else if (timed) {
+        gate_noise_interval(&state->noise, &change);
+        low = change.low;
+        high = change.high;
+    }
+    result_outcome verdict = low > METER_NEGLIGIBLE_PCT     ? RESULT_HURT
+                             : high < -METER_NEGLIGIBLE_PCT ? RESULT_HELPED
+                             : timed                        ? RESULT_INCONCLUSIVE
+                                                            : RESULT_UNCHANGED;
+    summary_add(summary_find(state->summaries, new, &state->summary_position), verdict,
+                change.before, change.after, new->weight);
+    double threshold = state->options->cost + ROUNDING_PCT;
+    if (low > threshold) {
+        g_array_append_val(state->failures, change);
+    } else if (high < -threshold) {
+        g_array_append_val(state->improvements, change);
+    } else if (percent > threshold) {
+        change.kind = GATE_NOISE;
+        g_array_append_val(state->flagged, change);
+    }
+}
+
+static void judge_count(gate *state, gate_change change, double threshold)
+{
+    if (gate_percent(change.before, change.after) > threshold + ROUNDING_PCT)
+        g_array_append_val(state->failures, change);
+}
+
+static void judge_pair(gate *state, const result_row *old, const result_row *new)
+{
+    if (result_is_ok(old) && !result_is_ok(new))
+        add_remark(state->failures, GATE_STATUS, old, new);
+    if (!result_is_ok(old) || !result_is_ok(new))
+        return;
+    state->compared++;
+    judge_cost(state, old, new);
+    judge_count(state, change_of(GATE_INSTRUCTIONS, old, new, old->instructions, new->instructions),
+                state->options->instructions);
+    judge_count(state, change_of(GATE_REGISTERS, old, new, old->registers, new->registers),
+                state->options->registers);
+    gate_change coverage = change_of(GATE_COVERAGE, old, new, old->coverage, new->coverage);
+    if (fabs(new->coverage - old->coverage) > 0)
+        g_array_append_val(state->flagged, coverage);
+    if (g_strcmp0(old->workload_checksum, new->workload_checksum) != 0)
+        add_remark(state->flagged, GATE_WORKLOAD, old, new);
+    if (new->unchecked && !old->unchecked)
+        add_remark(state->flagged, GATE_UNCHECKED, old, new);
+}
+
+static bool index_baseline(gate *state, GError **error)
+{
+    for (guint i = 0; i < state->baseline->rows->len; i++) {
+        const result_row *row = results_row(state->baseline, i);
+        const char *parts[] = {row->entry, row->stage, row->gpu, row->variant};
+        for (size_t part = 0; part < G_N_ELEMENTS(parts); part++) {
+            if (parts[part])
+                g_hash_table_add(state->old_text, (gpointer)parts[part]);
+        }
+        if (!g_hash_table_add(state->old_rows, (gpointer)row))
+            return error_input(error, "the first has two rows for %s, %s, %s", row->shader,
+                               row->gpu, row->variant);
+    }
+    return true;
+}
+
+/* Text that the baseline lacks stays as it is, and then matches none of its rows. */
+static const char *old_text(const gate *state, const char *text)
+{
+    const char *copy = text ? g_hash_table_lookup(state->old_text, text) : NULL;
+    return copy ? copy : text;
+}
+
+static result_row old_key(const gate *state, const gate_names *names, const result_row *new)
+{
+    return (result_row){.shader = g_hash_table_lookup(names->old_by_new, new->shader),
+                        .entry = old_text(state, new->entry),
+                        .stage = old_text(state, new->stage),
+                        .gpu = old_text(state, new->gpu),
+                        .variant = old_text(state, new->variant)};
+}
+
+/* A file that no longer loads has no entry or stage: its rows stand for all that it had. */
+static void judge_unloaded(gate *state, GHashTable *unloaded)
+{
+    for (guint i = 0; i < state->baseline->rows->len; i++) {
+        const result_row *old = results_row(state->baseline, i);
+        result_row key = {.shader = old->shader, .gpu = old->gpu, .variant = old->variant};
+        const result_row *new = g_hash_table_lookup(unloaded, &key);
+        if (new &&g_hash_table_remove(state->old_rows, old))
+            judge_pair(state, old, new);
+    }
+}
+
+static void survey_noise(gate *state, const gate_names *names, json_t *notes)
+{
+    gate_noise *noise = &state->noise;
+    for (guint i = 0; i < state->latest->rows->len; i++) {
+        const result_row *new = results_row(state->latest, i);
+        result_row key = old_key(state, names, new);
+        const result_row *old = g_hash_table_lookup(state->old_rows, &key);
+        if (old && gate_is_timed(old, new))
+            gate_noise_add(noise, old, new);
+    }
+    if (noise->controls)
+        json_array_append_new(
+            notes,
+            json_sprintf("The same code ran on the same data in %u of the timed shaders, so "
+                         "those timings count as unchanged. They moved by %.1f%% (RMS), "
+                         "which widens the other intervals.",
+                         noise->controls, 100 * expm1(sqrt(noise->drift / noise->controls))));
+}
+
+static void judge_rows(gate *state, const gate_names *names)
+{
+    g_autoptr(GHashTable) unloaded = g_hash_table_new_full(result_hash, result_equal, g_free, NULL);
+    for (guint i = 0; i < state->latest->rows->len; i++) {
+        const result_row *new = results_row(state->latest, i);
+        result_row key = old_key(state, names, new);
+        const result_row *old = g_hash_table_lookup(state->old_rows, &key);
+        if (new->differs && !new->change_allowed)
+            add_remark(state->failures, GATE_OUTPUTS, old, new);
+        if (old) {
+            g_hash_table_remove(state->old_rows, old);
+            judge_pair(state, old, new);
+        } else if (!result_is_ok(new) && (!new->entry || !new->stage)) {
+            key.entry = key.stage = NULL;
+            g_hash_table_insert(unloaded, g_memdup2(&key, sizeof key), (gpointer) new);
+        }
+    }
+    judge_unloaded(state, unloaded);
+}
+
+static char *shader_key(const char *name, const result_row *row)
+{
+    return g_strdup_printf("%p %s %s", (const void *)name, row->stage ? row->stage : "",
+                           row->entry ? row->entry : "");
+}
+
+/* `renamed`, unless NULL, gives the name by which the other result knows each shader. */
+static const char *shared_name(const result_row *row, GHashTable *renamed)
+{
+    const char *name = renamed ? g_hash_table_lookup(renamed, row->shader) : NULL;
+    return name ? name : row->shader;
+}
+
+/* The shaders of `these` that `others` lack. A file that did not load stands for all its own. */
+static json_t *list_shaders_missing(const results *these, GHashTable *these_renamed,
+                                    const results *others, GHashTable *others_renamed)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < others->rows->len; i++) {
+        const result_row *row = results_row(others, i);
+        if (i && result_same_shader(row, row - 1))
+            continue;
+        g_hash_table_add(known, shader_key(shared_name(row, others_renamed), row));
+        g_hash_table_add(files, (gpointer)shared_name(row, others_renamed));
+    }
+    json_t *list = json_array();
+    for (guint i = 0; i < these->rows->len; i++) {
+        const result_row *row = results_row(these, i);
+        if (i && result_same_shader(row, row - 1))
+            continue;
+        const char *name = shared_name(row, these_renamed);
+        g_autofree char *unloaded = shader_key(name, &(result_row){0});
+        if (g_hash_table_contains(row->stage ? known : files, row->stage ? unloaded : name) ||
+            !g_hash_table_add(known, shader_key(name, row)))
+            continue;
+        json_array_append_new(
+            list, json_pack("{s:s, s:s?, s:s?, s:s}", "shader", row->shader, "entry", row->entry,
+                            "stage", row->stage, "status",
+                            result_is_ok(row) ? "ok" : result_outcome_name(row->outcome)));
+    }
+    return list;
+}
+
+/* The distinct GPUs or variants of the rows, as the keys of an object. */
+static json_t *list_column(const results *found, bool gpus)
+{
+    json_t *names = json_object();
+    for (guint i = 0; i < found->rows->len; i++)
+        json_object_set_new(
+            names, gpus ? results_row(found, i)->gpu : results_row(found, i)->variant, json_true());
+    return names;
+}
+
+/* Returns how many names the two share. */
+static size_t note_missing(json_t *notes, const char *what, json_t *these, const json_t *others,
+                           const char *where)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    size_t shared = 0;
+    const char *name;
+    json_t *value;
+    json_object_foreach(these, name, value) {
+        if (json_object_get(others, name))
+            shared++;
+        else
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
+    }
+    if (names->len)
+        json_array_append_new(
+            notes, json_sprintf("Not compared, as only %s: the %s %s.", where, what, names->str));
+    return shared;
+}
+
+static bool note_column(const gate *state, bool gpus, json_t *notes, GError **error)
+{
+    const char *what = gpus ? "GPU" : "variant";
+    g_autoptr(json_t) old = list_column(state->baseline, gpus);
+    g_autoptr(json_t) new = list_column(state->latest, gpus);
+    note_missing(notes, what, old, new, "the baseline has it");
+    return note_missing(notes, what, new, old, "the new results have it") ||
+           error_input(error, "they have no %s in common", what);
+}
+
+static bool check_common_ground(const gate *state, const gate_names *names, json_t *notes,
+                                GError **error)
+{
+    bool sharded = json_object_get(state->latest->settings, "shard") != NULL;
+    if (!state->baseline->rows->len || !state->latest->rows->len)
+        return error_input(error, "the %s has no rows%s",
+                           state->baseline->rows->len ? "second" : "first",
+                           sharded ? "; merge the shards with 'report' first" : "");
+    if (!g_hash_table_size(names->old_by_new))
+        return error_input(error, "they have no shader in common: one has %s, the other %s",
+                           results_row(state->baseline, 0)->shader,
+                           results_row(state->latest, 0)->shader);
+    if (names->old_folder)
+        json_array_append_new(
+            notes, json_sprintf("Shaders under '%s' in the baseline were matched with those under "
+                                "'%s'.",
+                                *names->old_folder ? names->old_folder : "./",
+                                *names->new_folder ? names->new_folder : "./"));
+    const json_t *old = json_object_get(state->baseline->settings, "macros");
+    const json_t *new = json_object_get(state->latest->settings, "macros");
+    if (old && new && !json_equal(old, new))
+        json_array_append_new(notes, json_string("The two runs define different macros (-D)."));
+    for (size_t i = 0; i < json_array_size(state->latest->gpus); i++) {
+        const json_t *gpu = json_array_get(state->latest->gpus, i);
+        const json_t *before = stored_find_gpu(state->baseline->gpus, json_member_text(gpu, "gpu"));
+        const char *from = json_member_text(before, "driver_version"),
+                   *to = json_member_text(gpu, "driver_version");
+        if (before && !g_str_equal(from, to))
+            json_array_append_new(notes, json_sprintf("%s: the compiler changed from %s to %s.",
+                                                      json_member_text(gpu, "gpu"), from, to));
+    }
+    return note_column(state, true, notes, error) && note_column(state, false, notes, error);
+}
+
+static json_t *describe_verdict(const gate *state)
+{
+    const gate_options *options = state->options;
+    return json_pack(
+        "{s:b, s:o, s:o, s:{s:o, s:o, s:o}, s:i, s:i, s:i, s:i}", "passed", !state->failures->len,
+        "baseline", json_text(options->baseline_path), "new", json_text(options->latest_path),
+        "thresholds_pct", "cost", json_rounded(options->cost, 6), "instructions",
+        json_rounded(options->instructions, 6), "registers", json_rounded(options->registers, 6),
+        "compared", state->compared, "failures", state->failures->len, "improvements",
+        state->improvements->len, "flagged", state->flagged->len);
+}
+
+static json_t *describe(gate *state, const gate_names *names, json_t *notes)
+{
+    const results *old = state->baseline, *new = state->latest;
+    return json_pack(
+        "{s:o, s:O, s:O, s:o, s:o, s:o, s:o, s:o, s:o}", "gate", describe_verdict(state), "gpus",
+        new->gpus, "notes", notes, "failures", gate_changes_json(state->failures), "improvements",
+        gate_changes_json(state->improvements), "flagged", gate_changes_json(state->flagged),
+        "added", list_shaders_missing(new, names->old_by_new, old, NULL), "removed",
+        list_shaders_missing(old, NULL, new, names->old_by_new), "summary",
+        summary_json(state->summaries));
+}
+
+/* A threshold on a figure that no row has would pass whatever happened. */
+static bool check_thresholds_apply(const gate *state, GError **error)
+{
+    bool instructions = isnan(state->options->instructions);
+    bool registers = isnan(state->options->registers);
+    for (guint i = 0; i < state->latest->rows->len; i++) {
+        instructions |= !isnan(results_row(state->latest, i)->instructions);
+        registers |= !isnan(results_row(state->latest, i)->registers);
+    }
+    return (instructions && registers) ||
+           error_input(error, "there is a threshold on %s, but no row has any",
+                       instructions ? "registers" : "instructions");
+}
+
+static json_t *judge(gate *state, GError **error)
+{
+    /* These change which shaders or variants there are, not what they run on. Two builds of a
+     * compiler are there to be compared. */
+    static const char *const harmless[] = {"base", "macros", "driver_version", NULL};
+    if (!stored_check_comparable(state->baseline, state->latest, harmless, error))
+        return NULL;
+    g_auto(gate_names) names = gate_names_match(state->baseline, state->latest);
+    g_autoptr(json_t) notes = json_array();
+    if (!check_common_ground(state, &names, notes, error) || !index_baseline(state, error))
+        return NULL;
+    survey_noise(state, &names, notes);
+    judge_rows(state, &names);
+    if (!state->compared && !state->failures->len) {
+        error_input(error, "no row is ok in both, so there is nothing to judge");
+        return NULL;
+    }
+    if (state->compared && !check_thresholds_apply(state, error))
+        return NULL;
+    return describe(state, &names, notes);
+}
+
+json_t *gate_run(const results *baseline, const results *latest, const gate_options *options,
+                 GError **error)
+{
+    g_auto(gate) state = {
+        .baseline = baseline,
+        .latest = latest,
+        .options = options,
+        .old_rows = g_hash_table_new(result_hash, result_equal),
+        .old_text = g_hash_table_new(g_str_hash, g_str_equal),
+        .failures = g_array_new(FALSE, FALSE, sizeof(gate_change)),
+        .improvements = g_array_new(FALSE, FALSE, sizeof(gate_change)),
+        .flagged = g_array_new(FALSE, FALSE, sizeof(gate_change)),
+        .summaries = g_array_new(FALSE, FALSE, sizeof(summary)),
+    };
+    json_t *report = judge(&state, error);
+    if (!report)
+        g_prefix_error(error, "cannot compare %s with %s: ", options->baseline_path,
+                       options->latest_path);
+    return report;
+}

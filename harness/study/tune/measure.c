@@ -1,0 +1,330 @@
+/* Flatten is deterministic, so a setting that would have answered all of a run's questions alike
+ * makes the same module. The pass therefore runs once for each distinct outcome, not each setting.
+ */
+#include "harness/study/tune/measure.h"
+
+#include "ir/uniformity.h"
+
+#include <math.h>
+
+#define UNASSIGNED UINT16_MAX
+/* Modules are kept for the next GPU until their SPIR-V comes to this many bytes. */
+#define KEPT_BYTES (16 << 20)
+
+typedef struct {
+    flatten_candidate candidate;
+    guint call;
+    bool accepted;
+} decision;
+
+typedef struct {
+    const tune_space *space;
+    unsigned setting;
+    GArray *decisions;
+} recording;
+
+/* The modules that one space's settings make. */
+typedef struct {
+    GPtrArray *modules; /* meter_module, by form */
+    uint16_t *by_setting;
+} form_list;
+
+static bool decide_and_record(const flatten_candidate *candidate, guint call, void *data)
+{
+    recording *run = data;
+    decision made = {*candidate, call,
+                     flatten_allows(tune_call(run->space, run->setting, call), candidate)};
+    g_array_append_val(run->decisions, made);
+    return made.accepted;
+}
+
+static bool decides_alike(const recording *run, unsigned setting)
+{
+    for (guint i = 0; i < run->decisions->len; i++) {
+        const decision *made = &g_array_index(run->decisions, decision, i);
+        if (flatten_allows(tune_call(run->space, setting, made->call), &made->candidate) !=
+            made->accepted)
+            return false;
+    }
+    return true;
+}
+
+static meter_module *transform(meter_shader *shader, const meter_gpu *gpu,
+                               const mesa_policy *policy)
+{
+    g_autoptr(ir_module) module = ir_module_clone(shader->original->module);
+    pass_target target = meter_gpu_target(gpu, ir_entry_stage(module));
+    return mesa_with_policy(module, &target, policy)
+               ? meter_shader_add(shader, g_steal_pointer(&module))
+               : shader->original;
+}
+
+static form_list list_forms(meter_shader *shader, const meter_gpu *gpu, const tune_space *space)
+{
+    form_list forms = {g_ptr_array_new(), g_new0(uint16_t, space->count + 1)};
+    for (unsigned i = 0; i <= space->count; i++)
+        forms.by_setting[i] = UNASSIGNED;
+    g_autoptr(GArray) decisions = g_array_new(FALSE, FALSE, sizeof(decision));
+    for (unsigned setting = space->count + 1; setting-- > 0;) {
+        if (forms.by_setting[setting] != UNASSIGNED)
+            continue;
+        recording run = {space, setting, g_array_set_size(decisions, 0)};
+        meter_module *module =
+            transform(shader, gpu, &(mesa_policy){tune_call_count(space), decide_and_record, &run});
+        guint form = forms.modules->len;
+        if (!g_ptr_array_find(forms.modules, module, &form))
+            g_ptr_array_add(forms.modules, module);
+        for (unsigned other = 0; other <= setting; other++) {
+            if (forms.by_setting[other] == UNASSIGNED && decides_alike(&run, other))
+                forms.by_setting[other] = (uint16_t)form;
+        }
+    }
+    return forms;
+}
+
+/* Outer ifs come first, so an inner one splits the waves that the outer one now sends it. */
+static void assume_everywhere(ir_profile *profile, const ir_profile *seen, const ir_cfg *cfg,
+                              const ir_uniformity *uniformity, int width, double divergent)
+{
+    for (uint32_t i = 0; i < cfg->count; i++) {
+        const ir_block *block = cfg->nodes[i].block;
+        const ir_wave_counts *lanes = &ir_profile_block(seen, block->label->id)[0];
+        ir_if shape;
+        if (!ir_if_match(block, &shape))
+            continue;
+        bool uniform = ir_branch_is_uniform(uniformity, block);
+        if (!uniform || !lanes->entered)
+            ir_profile_assume(profile, cfg, &shape, width,
+                              lanes->entered ? lanes->only_true / lanes->entered : 0.5,
+                              uniform ? 0 : divergent);
+    }
+}
+
+static void price_extremes(const ir_module *module, const cost_program *program,
+                           const ir_profile *seen, double *costs)
+{
+    const ir_function *function = ir_entry_function(module);
+    g_autoptr(ir_cfg) cfg = ir_cfg_new(function);
+    g_autoptr(ir_uniformity) uniformity = ir_uniformity_new(function, cfg);
+    int width = ir_profile_width_index(cost_program_statistics(program)->divergence_width);
+    for (int scenario = TUNE_COHERENT; scenario <= TUNE_NOISY; scenario++) {
+        g_autoptr(ir_profile) profile = ir_profile_copy(seen);
+        assume_everywhere(profile, seen, cfg, uniformity, width, width && scenario == TUNE_NOISY);
+        costs[scenario] = cost_price(program, profile).cycles;
+    }
+}
+
+typedef struct {
+    meter_module *module;
+    bool extremes; /* whether they are wanted */
+    double costs[TUNE_SCENARIOS];
+    meter_check check;
+} priced_form;
+
+static bool price_on_model(meter_shader *shader, const meter_gpu *gpu, priced_form *form,
+                           GError **error)
+{
+    g_autoptr(cost_program) program = meter_lower(form->module, gpu->model, error);
+    if (!program)
+        return false;
+    uint32_t wave = cost_program_statistics(program)->wave_size;
+    const sim_result *run = meter_simulate(shader, form->module, wave, error);
+    if (!run)
+        return false;
+    form->costs[TUNE_AS_RUN] = cost_price(program, run->profile).cycles;
+    form->check = meter_check_outputs(shader, shader->original, form->module, wave, 0);
+    if (form->extremes)
+        price_extremes(form->module->module, program, run->profile, form->costs);
+    return true;
+}
+
+/* A time that cannot be told from the base's counts as the same, or the search would chase noise.
+ */
+static bool time_on_device(meter_shader *shader, meter_gpu *gpu, priced_form *forms, guint count,
+                           GError **error)
+{
+    g_autofree meter_reading *readings = g_new0(meter_reading, count);
+    for (guint i = 0; i < count; i++)
+        readings[i].module = forms[i].module;
+    gpu->kind->measure(gpu, shader, readings, count);
+    bool timed = true;
+    for (guint i = 0; i < count; i++) {
+        forms[i].costs[TUNE_AS_RUN] = readings[readings[i].inconclusive ? 0 : i].cost;
+        forms[i].check = readings[i].check;
+        if (timed && readings[i].error) {
+            g_propagate_error(error, g_steal_pointer(&readings[i].error));
+            timed = false;
+        }
+        meter_reading_clear(&readings[i]);
+    }
+    return timed;
+}
+
+static bool price(meter_shader *shader, meter_gpu *gpu, priced_form *forms, guint count,
+                  GError **error)
+{
+    for (guint i = 0; i < count; i++) {
+        if (forms[i].module->invalid)
+            return error_internal(error, "flatten made %s", forms[i].module->invalid->message);
+        forms[i].costs[TUNE_COHERENT] = forms[i].costs[TUNE_NOISY] = NAN;
+    }
+    if (gpu->kind != &meter_model_kind)
+        return time_on_device(shader, gpu, forms, count, error);
+    for (guint i = 0; i < count; i++) {
+        if (!price_on_model(shader, gpu, &forms[i], error))
+            return false;
+    }
+    return true;
+}
+
+json_t *tune_failure(const GError *error)
+{
+    bool unsupported = g_error_matches(error, WAVECOST_ERROR, ERROR_UNSUPPORTED);
+    return json_pack("{s:s, s:o}", "status", unsupported ? "unsupported" : "error", "reason",
+                     json_text(error->message));
+}
+
+static json_t *describe_costs(const priced_form *forms, guint count)
+{
+    json_t *costs = json_array(), *answer = json_pack("{s:o}", "costs", costs);
+    for (int scenario = 0; scenario < TUNE_SCENARIOS; scenario++) {
+        for (guint i = 0; i < count; i++)
+            json_array_append_new(costs, json_rounded(forms[i].costs[scenario], 4));
+    }
+    for (guint i = 0; i < count; i++) {
+        if (forms[i].check.outputs == METER_OUTPUTS_DIFFER)
+            json_object_set_new(answer, "differ", json_text(forms[i].check.reason));
+    }
+    return answer;
+}
+
+static json_t *measure_on_gpu(meter_shader *shader, meter_gpu *gpu, const tune_space *space,
+                              const form_list *list)
+{
+    guint count = list->modules->len;
+    g_autofree priced_form *forms = g_new0(priced_form, count);
+    for (guint i = 0; i < count; i++)
+        forms[i].module = list->modules->pdata[i];
+    for (unsigned i = 0; i <= space->count && count > 1; i++) {
+        tune_setting setting = tune_setting_at(space, i);
+        forms[list->by_setting[i]].extremes |= setting.limit == setting.uniform_limit;
+    }
+    g_autoptr(GError) error = NULL;
+    if (!price(shader, gpu, forms, count, &error))
+        return tune_failure(error);
+    json_t *answer = describe_costs(forms, count);
+    if (count > 1) {
+        g_autofree char *text =
+            g_base64_encode((const guchar *)list->by_setting, space->count * sizeof(uint16_t));
+        json_object_set_new(answer, "forms", json_string(text));
+    }
+    return answer;
+}
+
+static void limit_memory(meter_shader *shader)
+{
+    g_autoptr(GList) modules = g_hash_table_get_values(shader->modules);
+    size_t bytes = 0;
+    for (const GList *at = modules; at; at = at->next)
+        bytes += g_bytes_get_size(((meter_module *)at->data)->binary);
+    for (const GList *at = modules; at && bytes > KEPT_BYTES; at = at->next)
+        meter_shader_drop(shader, at->data);
+}
+
+json_t *tune_measure(meter_shader *shader, const GPtrArray *gpus, const GPtrArray *spaces)
+{
+    json_t *answers = json_array();
+    for (guint i = 0; i < gpus->len; i++)
+        json_array_append_new(answers, json_null());
+    for (guint first = 0; first < gpus->len; first++) {
+        if (!json_is_null(json_array_get(answers, first)))
+            continue;
+        const tune_space *space = spaces->pdata[first];
+        form_list forms = list_forms(shader, gpus->pdata[first], space);
+        for (guint i = first; i < gpus->len; i++) {
+            if (spaces->pdata[i] == space)
+                json_array_set_new(answers, i,
+                                   measure_on_gpu(shader, gpus->pdata[i], space, &forms));
+        }
+        g_ptr_array_unref(forms.modules);
+        g_free(forms.by_setting);
+        limit_memory(shader);
+    }
+    return answers;
+}
+
+typedef enum {
+    BRANCH_UNIFORM,
+    BRANCH_COHERENT,
+    BRANCH_DIVERGENT,
+    BRANCH_KINDS,
+} branch_kind;
+
+/* The setting for the kinds of branch below `kinds`, and the base for the rest. */
+typedef struct {
+    const tune_space *space;
+    unsigned setting, kinds;
+    const GArray *waves; /* ir_wave_counts, by branch_id */
+} mixture;
+
+static bool decide_by_kind(const flatten_candidate *candidate, guint call, void *data)
+{
+    const mixture *mix = data;
+    branch_kind kind = candidate->uniform ? BRANCH_UNIFORM : BRANCH_COHERENT;
+    if (!candidate->uniform && candidate->branch_id < mix->waves->len) {
+        const ir_wave_counts *waves =
+            &g_array_index(mix->waves, ir_wave_counts, candidate->branch_id);
+        kind = waves->both > TUNE_COHERENT_SHARE * waves->entered ? BRANCH_DIVERGENT : kind;
+    }
+    unsigned setting = kind < mix->kinds ? mix->setting : mix->space->count;
+    return flatten_allows(tune_call(mix->space, setting, call), candidate);
+}
+
+/* By branch_id, in the shader as written. */
+static GArray *count_waves(meter_shader *shader, const meter_gpu *gpu, GError **error)
+{
+    uint32_t wave = SIM_OPTIONS_DEFAULT.subgroup_size, width = wave;
+    if (gpu->model) {
+        g_autoptr(cost_program) program = meter_lower(shader->original, gpu->model, error);
+        if (!program)
+            return NULL;
+        wave = cost_program_statistics(program)->wave_size;
+        width = cost_program_statistics(program)->divergence_width;
+    }
+    const sim_result *run = meter_simulate(shader, shader->original, wave, error);
+    if (!run)
+        return NULL;
+    GArray *waves = g_array_new(FALSE, TRUE, sizeof(ir_wave_counts));
+    ir_foreach_block(block, ir_entry_function(shader->original->module)) {
+        uint32_t id = ir_block_terminator(block)->branch_id;
+        const ir_wave_counts *seen =
+            &ir_profile_block(run->profile, block->label->id)[ir_profile_width_index(width)];
+        g_array_set_size(waves, MAX(waves->len, id + 1));
+        g_array_index(waves, ir_wave_counts, id).entered += seen->entered;
+        g_array_index(waves, ir_wave_counts, id).both += seen->both;
+    }
+    return waves;
+}
+
+bool tune_measure_steps(meter_shader *shader, meter_gpu *gpu, const tune_space *space,
+                        unsigned setting, double costs[4], GError **error)
+{
+    g_autoptr(GArray) waves = count_waves(shader, gpu, error);
+    if (!waves)
+        return false;
+    priced_form forms[BRANCH_KINDS + 1] = {0};
+    guint count = 0, form_of[BRANCH_KINDS + 1];
+    for (unsigned kinds = 0; kinds <= BRANCH_KINDS; kinds++) {
+        mixture mix = {space, setting, kinds, waves};
+        meter_module *module =
+            transform(shader, gpu, &(mesa_policy){tune_call_count(space), decide_by_kind, &mix});
+        if (!count || forms[count - 1].module != module)
+            forms[count++].module = module;
+        form_of[kinds] = count - 1;
+    }
+    if (!price(shader, gpu, forms, count, error))
+        return false;
+    for (unsigned kinds = 0; kinds <= BRANCH_KINDS; kinds++)
+        costs[kinds] = forms[form_of[kinds]].costs[TUNE_AS_RUN];
+    return true;
+}

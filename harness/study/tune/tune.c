@@ -1,0 +1,326 @@
+/* Two rounds over the corpus. The first prices every setting. The second, once the best is known,
+ * revisits the shaders that it changes, to see which kinds of branch the gain comes from. */
+#include "harness/study/tune/tune.h"
+
+#include "harness/study/tune/choose.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A file's time limit is this many times that of a comparison. */
+#define TIME_FACTOR 10
+
+typedef struct {
+    const tune_plan *plan;
+    GPtrArray *spaces;  /* by GPU */
+    GPtrArray *choices; /* likewise */
+    tune_corpus *corpus;
+    GHashTable *form_tables; /* by their text: many shaders and GPUs have the same */
+    GPtrArray *changed;      /* tune_shader: the second round's jobs */
+    json_t *problems;
+} tuner;
+
+static bool same_driver(const meter_gpu *a, const meter_gpu *b)
+{
+    static const SpvExecutionModel stages[] = {SpvExecutionModelVertex, SpvExecutionModelFragment,
+                                               SpvExecutionModelGLCompute};
+    bool same =
+        !memcmp(a->target.extra_count, b->target.extra_count, sizeof a->target.extra_count) &&
+        a->target.fused_dot == b->target.fused_dot && a->target.unlowered == b->target.unlowered;
+    for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
+        same &= meter_gpu_target(a, stages[i]).counts_vectors ==
+                meter_gpu_target(b, stages[i]).counts_vectors;
+    for (int version = 0; version < PASS_MESA_VERSIONS; version++) {
+        const char *const *first = a->target.mesa_calls[version];
+        const char *const *second = b->target.mesa_calls[version];
+        same &= first && second && g_strv_equal(first, second);
+    }
+    return same;
+}
+
+/* GPUs with the same driver share a space, and so their modules. `owned` gets each space once. */
+static bool make_spaces(tuner *state, GPtrArray *owned, GError **error)
+{
+    const GPtrArray *gpus = state->plan->gpus;
+    for (guint i = 0; i < gpus->len; i++) {
+        const meter_gpu *gpu = gpus->pdata[i];
+        if (g_str_equal(gpu->kind->unit, "instructions"))
+            return error_input(error,
+                               "%s: a compiler's instruction count cannot judge a branch, as it "
+                               "counts both sides whatever runs; tune on a model%s%s or a device",
+                               gpu->name, gpu->model ? " such as " : "",
+                               gpu->model ? model_name(gpu->model) : "");
+        guint twin = 0;
+        while (twin < i && !same_driver(gpu, gpus->pdata[twin]))
+            twin++;
+        tune_space *space =
+            twin < i ? state->spaces->pdata[twin] : tune_space_new(state->plan->base, gpu, error);
+        if (!space)
+            return false;
+        if (twin == i)
+            g_ptr_array_add(owned, space);
+        g_ptr_array_add(state->spaces, space);
+    }
+    return true;
+}
+
+static void send_json(GString *answer, json_t *value)
+{
+    g_autofree char *line = json_line(value);
+    g_string_append(answer, line);
+    json_decref(value);
+}
+
+static json_t *measure_shader(const tuner *state, const char *path, input_shader *source)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(meter_shader) shader = subject_prepare(path, source, &state->plan->subject, &error);
+    if (!shader)
+        return tune_failure(error);
+    bool branching = subject_branch_count(shader->original->module) > 0;
+    double coverage = branching ? subject_coverage(shader, SIM_OPTIONS_DEFAULT.subgroup_size) : 1;
+    return json_pack("{s:b, s:b, s:o, s:o}", "branching", branching, "synthetic",
+                     !g_str_equal(shader->data->origin, "file"), "coverage",
+                     json_rounded(coverage, 4), "gpus",
+                     tune_measure(shader, state->plan->gpus, state->spaces));
+}
+
+static void measure_file(size_t index, GString *answer, void *data)
+{
+    const tuner *state = data;
+    const char *path = state->plan->files->pdata[index];
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) sources = input_load(path, &state->plan->subject.input, &error);
+    json_t *shaders = sources ? json_array() : json_pack("[o]", tune_failure(error));
+    for (guint i = 0; sources && i < sources->len; i++) {
+        input_shader *source = sources->pdata[i];
+        json_t *measured = measure_shader(state, path, source);
+        json_object_set_new(measured, "entry", json_text(source->entry));
+        json_object_set_new(measured, "stage", json_string(ir_stage_name(source->stage)));
+        json_array_append_new(shaders, measured);
+    }
+    send_json(answer, shaders);
+}
+
+static const char *text_of(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static void add_problem(tuner *state, const char *name, const char *stage, const char *gpu,
+                        const char *status, const char *reason)
+{
+    json_array_append_new(state->problems,
+                          json_pack("{s:o, s:o, s:o, s:s, s:o}", "shader", json_text(name), "stage",
+                                    json_text(stage), "gpu", json_text(gpu), "status", status,
+                                    "reason", json_text(reason)));
+}
+
+static const uint16_t *read_forms(tuner *state, const char *text)
+{
+    gsize size;
+    if (!g_hash_table_contains(state->form_tables, text))
+        g_hash_table_insert(state->form_tables, g_strdup(text), g_base64_decode(text, &size));
+    return g_hash_table_lookup(state->form_tables, text);
+}
+
+static void read_sample(tuner *state, tune_shader *shader, guint gpu, const json_t *answer)
+{
+    const char *name = ((const meter_gpu *)state->plan->gpus->pdata[gpu])->name;
+    if (text_of(answer, "status") || text_of(answer, "differ")) {
+        add_problem(state, shader->name, shader->stage, name, text_of(answer, "status") ?: "differ",
+                    text_of(answer, "reason") ?: text_of(answer, "differ"));
+        return;
+    }
+    const json_t *listed = json_object_get(answer, "costs");
+    tune_sample *sample = &shader->samples[gpu];
+    sample->ok = true;
+    sample->form_count = json_array_size(listed) / TUNE_SCENARIOS;
+    double *costs = arena_array(state->corpus->memory, double, json_array_size(listed));
+    bool varies = false;
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        costs[i] = json_number_value(json_array_get(listed, i));
+        varies |= costs[i] > 0 && costs[i] != costs[i - i % sample->form_count];
+    }
+    sample->costs = costs;
+    sample->forms = varies ? read_forms(state, text_of(answer, "forms")) : NULL;
+}
+
+static void read_shader(tuner *state, guint file, guint position, const json_t *answer)
+{
+    const char *name = state->plan->files->pdata[file];
+    if (text_of(answer, "status")) {
+        add_problem(state, name, text_of(answer, "stage"), NULL, text_of(answer, "status"),
+                    text_of(answer, "reason"));
+        return;
+    }
+    tune_corpus *corpus = state->corpus;
+    const manifest_shader *listed = manifest_find(state->plan->subject.input.manifest, name);
+    const json_t *coverage = json_object_get(answer, "coverage");
+    tune_shader *shader = arena_array(corpus->memory, tune_shader, 1);
+    *shader = (tune_shader){
+        .name = name,
+        .entry = tune_corpus_text(corpus, text_of(answer, "entry")),
+        .stage = tune_corpus_text(corpus, text_of(answer, "stage")),
+        .position = position,
+        .path = listed ? listed->file : name,
+        .weight = listed ? listed->weight : 1,
+        .coverage = json_is_number(coverage) ? json_number_value(coverage) : NAN,
+        .branching = json_is_true(json_object_get(answer, "branching")),
+        .synthetic = json_is_true(json_object_get(answer, "synthetic")),
+        .samples = arena_array(corpus->memory, tune_sample, state->plan->gpus->len),
+    };
+    for (guint gpu = 0; gpu < state->plan->gpus->len; gpu++)
+        read_sample(state, shader, gpu, json_array_get(json_object_get(answer, "gpus"), gpu));
+    g_ptr_array_add(corpus->shaders, shader);
+}
+
+static void collect_file(size_t index, const GString *answer, const char *failure, void *data)
+{
+    tuner *state = data;
+    if (failure) {
+        add_problem(state, state->plan->files->pdata[index], NULL, NULL, "error", failure);
+        return;
+    }
+    g_autoptr(json_t) shaders = json_loads(answer->str, 0, NULL);
+    for (guint i = 0; i < json_array_size(shaders); i++)
+        read_shader(state, (guint)index, i, json_array_get(shaders, i));
+}
+
+static double best_change(const tuner *state, const tune_shader *shader, guint gpu)
+{
+    return tune_sample_change(&shader->samples[gpu], TUNE_AS_RUN,
+                              tune_choice_best(state->choices->pdata[gpu]));
+}
+
+/* Answers, for each GPU, the changes with the first kind of branch and with the first two. */
+static void measure_kinds(size_t index, GString *answer, void *data)
+{
+    const tuner *state = data;
+    const tune_plan *plan = state->plan;
+    const tune_shader *known = state->changed->pdata[index];
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) sources = input_load(known->name, &plan->subject.input, &error);
+    g_autoptr(meter_shader) shader =
+        sources && known->position < sources->len
+            ? subject_prepare(known->name, sources->pdata[known->position], &plan->subject, &error)
+            : NULL;
+    json_t *steps = json_array();
+    for (guint gpu = 0; shader && gpu < plan->gpus->len; gpu++) {
+        double costs[4] = {1, 1, 1, 1};
+        if (best_change(state, known, gpu) != 0 &&
+            !tune_measure_steps(shader, plan->gpus->pdata[gpu], state->spaces->pdata[gpu],
+                                tune_choice_best(state->choices->pdata[gpu]), costs, NULL))
+            costs[0] = NAN;
+        json_array_append_new(steps, json_pack("[o, o]", json_rounded(log(costs[1] / costs[0]), 9),
+                                               json_rounded(log(costs[2] / costs[0]), 9)));
+    }
+    send_json(answer, steps);
+}
+
+/* A shader that cannot be measured again leaves the split unknown. */
+static void collect_kinds(size_t index, const GString *answer, const char *failure, void *data)
+{
+    tuner *state = data;
+    tune_shader *shader = state->changed->pdata[index];
+    g_autoptr(json_t) steps = failure ? NULL : json_loads(answer->str, 0, NULL);
+    if (failure)
+        add_problem(state, shader->name, shader->stage, NULL, "error", failure);
+    for (guint gpu = 0; gpu < state->plan->gpus->len; gpu++) {
+        double uniform, coherent, all = best_change(state, shader, gpu);
+        if (all == 0)
+            continue;
+        if (json_unpack(json_array_get(steps, gpu), "[F, F]", &uniform, &coherent) != 0)
+            uniform = coherent = NAN;
+        double *by_kind = shader->samples[gpu].by_kind;
+        by_kind[0] = uniform;
+        by_kind[1] = coherent - uniform;
+        by_kind[2] = all - coherent;
+    }
+}
+
+static void choose(tuner *state)
+{
+    for (guint gpu = 0; gpu < state->spaces->len; gpu++)
+        g_ptr_array_add(state->choices, tune_choose(state->corpus, gpu, state->spaces->pdata[gpu]));
+    for (guint i = 0; i < state->corpus->shaders->len; i++) {
+        bool changed = false;
+        for (guint gpu = 0; gpu < state->spaces->len; gpu++)
+            changed |= best_change(state, state->corpus->shaders->pdata[i], gpu) != 0;
+        if (changed)
+            g_ptr_array_add(state->changed, state->corpus->shaders->pdata[i]);
+    }
+}
+
+static json_t *describe_settings(const tuner *state)
+{
+    const tune_corpus *corpus = state->corpus;
+    const workload_options *data = &state->plan->subject.workload;
+    unsigned synthetic = 0;
+    for (guint i = 0; i < corpus->shaders->len; i++)
+        synthetic += ((const tune_shader *)corpus->shaders->pdata[i])->synthetic;
+    return json_pack("{s:o, s:I, s:o, s:s, s:i, s:i}", "base", json_text(state->plan->base), "seed",
+                     (json_int_t)data->seed, "invocations",
+                     data->invocations ? json_integer((json_int_t)data->invocations) : json_null(),
+                     "split", corpus->by_folder ? "folder" : "shader", "shaders",
+                     corpus->shaders->len, "synthetic", synthetic);
+}
+
+static json_t *describe(const tuner *state)
+{
+    json_t *gpus = json_array(), *rows = json_array(), *applications = json_array();
+    for (guint i = 0; i < state->plan->gpus->len; i++) {
+        const meter_gpu *gpu = state->plan->gpus->pdata[i];
+        json_array_append(gpus, gpu->description);
+        json_array_append_new(rows, tune_choice_row(state->choices->pdata[i], gpu));
+    }
+    for (guint i = 0; i < state->corpus->applications->len; i++) {
+        const tune_application *application = state->corpus->applications->pdata[i];
+        json_array_append_new(applications,
+                              json_pack("{s:o, s:b, s:i, s:i}", "application",
+                                        json_text(application->name), "held_out",
+                                        application->held_out, "shaders", application->shaders,
+                                        "branching", application->branching));
+    }
+    return json_pack("{s:o, s:o, s:o, s:o, s:O}", "settings", describe_settings(state), "gpus",
+                     gpus, "applications", applications, "tuned", rows, "problems",
+                     state->problems);
+}
+
+/* So that a mistyped --holdout is refused before the long part. */
+static bool check_held_out(const tune_plan *plan, GError **error)
+{
+    g_autoptr(tune_corpus) corpus = tune_corpus_new();
+    for (guint i = 0; i < plan->files->len; i++) {
+        tune_shader *shader = arena_array(corpus->memory, tune_shader, 1);
+        shader->name = plan->files->pdata[i];
+        const manifest_shader *listed = manifest_find(plan->subject.input.manifest, shader->name);
+        shader->path = listed ? listed->file : shader->name;
+        g_ptr_array_add(corpus->shaders, shader);
+    }
+    return tune_corpus_split(corpus, plan->held_out, error);
+}
+
+json_t *tune_run(const tune_plan *plan, GError **error)
+{
+    g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func((GDestroyNotify)tune_space_free);
+    g_autoptr(GPtrArray) spaces = g_ptr_array_new();
+    g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func((GDestroyNotify)tune_choice_free);
+    g_autoptr(tune_corpus) corpus = tune_corpus_new();
+    g_autoptr(GHashTable) tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GPtrArray) changed = g_ptr_array_new();
+    g_autoptr(json_t) problems = json_array();
+    tuner state = {plan, spaces, choices, corpus, tables, changed, problems};
+    pool_options pool = plan->pool;
+    pool.seconds *= TIME_FACTOR;
+    pool.workers = meter_workers(plan->gpus, pool.workers);
+    if (!make_spaces(&state, owned, error) || !check_held_out(plan, error) ||
+        !pool_run(&(pool_jobs){plan->files->len, measure_file, collect_file, &state}, &pool,
+                  error) ||
+        !tune_corpus_split(corpus, plan->held_out, error))
+        return NULL;
+    choose(&state);
+    if (!pool_run(&(pool_jobs){changed->len, measure_kinds, collect_kinds, &state}, &pool, error))
+        return NULL;
+    return describe(&state);
+}
