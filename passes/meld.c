@@ -178,11 +178,13 @@ static bool raise_costly(const ir_if *shape, const ir_demand *demand)
 static bool only_moves(const ir_block *side, const ir_block *merge, const ir_demand *demand)
 {
     const ir_inst *last = ir_block_terminator(side);
+    if (last->op != SpvOpBranch || ir_successor(side, 0) != merge)
+        return false;
     for (const ir_inst *inst = side->insts.first; inst != last; inst = inst->next) {
         if (!is_harmless(inst) || weight_of(inst, demand))
             return false;
     }
-    return last->op == SpvOpBranch && ir_successor(side, 0) == merge;
+    return true;
 }
 
 static void remove_if_empty(const ir_if *shape, const ir_demand *demand)
