@@ -1,3 +1,4 @@
+#include "models/model.h"
 #include "tests/support/command.h"
 
 #include <math.h>
@@ -110,7 +111,8 @@ static void json_is_the_same_at_any_worker_count(G_GNUC_UNUSED void **state)
     g_autoptr(test_run) two = test_wavecost("compare", "kernels", "-j2", "--json", "-");
     g_autoptr(json_t) report = test_json(one, 0);
     assert_true(strcmp(one->out, two->out) == 0);
-    assert_int_equal(json_array_size(json_object_get(report, "summary")), 30 * 2);
+    g_autoptr(GPtrArray) models = model_select("all", NULL);
+    assert_int_equal(json_array_size(json_object_get(report, "summary")), models->len * 2);
     assert_null(strstr(one->out, "\"outputs\": \"unchecked\""));
 }
 
