@@ -49,21 +49,15 @@ static guint count_shader(const results *found, guint first, census *totals)
     return end;
 }
 
-static const char *gpu_text(const json_t *gpu, const char *key)
-{
-    const char *text = json_string_value(json_object_get(gpu, key));
-    return text ? text : "";
-}
-
 static void add_gpu_row(page *report, const json_t *gpu, const GArray *summaries, bool inconclusive)
 {
-    bool modelled = strcmp(gpu_text(gpu, "meter"), "model") == 0;
-    page_cell(report, "%s", gpu_text(gpu, "gpu"));
+    bool modelled = strcmp(json_member_text(gpu, "meter"), "model") == 0;
+    page_cell(report, "%s", json_member_text(gpu, "gpu"));
     page_cell(report, "%s%s", modelled ? "model, " : "",
-              gpu_text(gpu, modelled ? "checked" : "basis"));
+              json_member_text(gpu, modelled ? "checked" : "basis"));
     for (guint i = 0; i < summaries->len; i++) {
         const summary *totals = &g_array_index(summaries, summary, i);
-        if (strcmp(totals->gpu, gpu_text(gpu, "gpu")) != 0)
+        if (strcmp(totals->gpu, json_member_text(gpu, "gpu")) != 0)
             continue;
         page_cell(report, "%u", totals->outcomes[RESULT_HELPED]);
         page_cell(report, "%u", totals->outcomes[RESULT_HURT]);
@@ -172,9 +166,9 @@ static void add_devices(page *report, const results *found)
     json_array_foreach(found->gpus, i, gpu) {
         if (!json_member_is(gpu, "meter", "vulkan"))
             continue;
-        const char *model = gpu_text(gpu, "model");
-        page_line(report, "%s is %s, driver %s%s%s.", gpu_text(gpu, "gpu"), gpu_text(gpu, "device"),
-                  gpu_text(gpu, "driver_version"),
+        const char *model = json_member_text(gpu, "model");
+        page_line(report, "%s is %s, driver %s%s%s.", json_member_text(gpu, "gpu"),
+                  json_member_text(gpu, "device"), json_member_text(gpu, "driver_version"),
                   *model ? "; 'mesa' uses Mesa's settings for " : "", model);
     }
 }

@@ -7,36 +7,31 @@ static const char *text(const json_t *row, const char *key)
     return json_string_value(json_object_get(row, key));
 }
 
-static double number(const json_t *row, const char *key)
-{
-    const json_t *value = json_object_get(row, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
 static void add_title(page *report, const json_t *row)
 {
-    g_autofree char *place =
-        text(row, "file") ? g_strdup_printf("%s:%.0f: ", text(row, "file"), number(row, "line"))
-                          : g_strdup("");
-    page_heading(report, "Branch %.0f: %s%s (%s)", number(row, "id"), place, text(row, "kind"),
-                 text(row, "condition"));
+    g_autofree char *place = text(row, "file") ? g_strdup_printf("%s:%.0f: ", text(row, "file"),
+                                                                 json_member_number(row, "line"))
+                                               : g_strdup("");
+    page_heading(report, "Branch %.0f: %s%s (%s)", json_member_number(row, "id"), place,
+                 text(row, "kind"), text(row, "condition"));
 
     g_autoptr(GString) facts =
         g_string_new(json_is_true(json_object_get(row, "uniform")) ? "Uniform" : "May diverge");
-    if (isnan(number(row, "divergent_share")))
+    if (isnan(json_member_number(row, "divergent_share")))
         g_string_append(facts, "; never reached");
-    if (!isnan(number(row, "taken_share")))
+    if (!isnan(json_member_number(row, "taken_share")))
         g_string_append_printf(facts, "; true in %.0f%% of lanes",
-                               100 * number(row, "taken_share"));
+                               100 * json_member_number(row, "taken_share"));
     if (json_is_true(json_object_get(row, "assumed")))
         g_string_append(facts, " (assumed, as is the divergence)");
     if (g_strcmp0(text(row, "written_hint"), "none") != 0)
         g_string_append_printf(facts, "; marked %s", text(row, "written_hint"));
-    if (number(row, "copies") > 1)
-        g_string_append_printf(facts, "; %.0f inlined copies, together", number(row, "copies"));
-    if (number(row, "inner_branches") > 0)
+    if (json_member_number(row, "copies") > 1)
+        g_string_append_printf(facts, "; %.0f inlined copies, together",
+                               json_member_number(row, "copies"));
+    if (json_member_number(row, "inner_branches") > 0)
         g_string_append_printf(facts, "; flattened with the %.0f inside it",
-                               number(row, "inner_branches"));
+                               json_member_number(row, "inner_branches"));
     page_line(report, "%s.", facts->str);
 }
 
@@ -44,23 +39,26 @@ static void add_costs(page *report, const json_t *row, const char *checked)
 {
     page_cells(report, text(row, "gpu"), checked, NULL);
     /* Two waves that share a thread control diverge as one. */
-    bool paired = number(row, "divergence_width") > number(row, "wave_size");
-    page_cell(report, "%s%.0f", paired ? "2x" : "", number(row, "wave_size"));
-    page_cell(report, "%.0f%%", 100 * number(row, "divergent_share"));
+    bool paired =
+        json_member_number(row, "divergence_width") > json_member_number(row, "wave_size");
+    page_cell(report, "%s%.0f", paired ? "2x" : "", json_member_number(row, "wave_size"));
+    page_cell(report, "%.0f%%", 100 * json_member_number(row, "divergent_share"));
     page_cell(report, "%s", text(row, "bound") ?: "-");
-    page_cell(report, "%.1f", number(row, "keep_cost"));
-    if (isnan(number(row, "flatten_cost"))) {
+    page_cell(report, "%.1f", json_member_number(row, "keep_cost"));
+    if (isnan(json_member_number(row, "flatten_cost"))) {
         page_cells(report, "-", "-", "-", text(row, "reason"), "-", "-", NULL);
         return;
     }
-    page_cell(report, "%.1f", number(row, "flatten_cost"));
-    page_cell_change(report, 100 * (number(row, "flatten_cost") / number(row, "keep_cost") - 1));
-    double break_even = number(row, "break_even");
+    page_cell(report, "%.1f", json_member_number(row, "flatten_cost"));
+    page_cell_change(
+        report,
+        100 * (json_member_number(row, "flatten_cost") / json_member_number(row, "keep_cost") - 1));
+    double break_even = json_member_number(row, "break_even");
     if (break_even > 0)
         page_cell(report, "above %.0f%%", 100 * break_even);
     else
         page_cell(report, break_even == 0 ? "always" : "never");
-    bool tie = number(row, "flatten_cost") == number(row, "keep_cost");
+    bool tie = json_member_number(row, "flatten_cost") == json_member_number(row, "keep_cost");
     page_cell(report, "%s%s", text(row, "advice") ?: "-", tie ? " (a tie)" : "");
     page_cell(report, "%s", text(row, "mesa") ?: "-");
     if (json_is_true(json_object_get(row, "hint_ignored")))
@@ -75,9 +73,10 @@ static void add_divergence(page *report, const json_t *rows, size_t first, size_
     g_autoptr(GString) shares = g_string_new(NULL);
     for (int width = 2; width <= 128; width *= 2) {
         size_t i = first;
-        while (i < end && number(json_array_get(rows, i), "divergence_width") != width)
+        while (i < end && json_member_number(json_array_get(rows, i), "divergence_width") != width)
             i++;
-        double share = i < end ? number(json_array_get(rows, i), "divergent_share") : NAN;
+        double share =
+            i < end ? json_member_number(json_array_get(rows, i), "divergent_share") : NAN;
         if (!isnan(share))
             g_string_append_printf(shares, "%s%.0f%% at %d lanes", shares->len ? ", " : "",
                                    100 * share, width);
@@ -134,17 +133,17 @@ static void add_survival(page *report, const json_t *rows)
                        "flattened", NULL);
         }
         started = true;
-        page_cell(report, "%.0f", number(row, "id"));
+        page_cell(report, "%.0f", json_member_number(row, "id"));
         page_cells(report, text(row, "gpu"),
                    json_is_null(survived)   ? "unknown"
                    : json_is_true(survived) ? "survives"
                                             : "removed",
                    NULL);
-        page_cell(report, "%.0f", number(row, "keep_instructions"));
-        if (isnan(number(row, "flatten_instructions")))
+        page_cell(report, "%.0f", json_member_number(row, "keep_instructions"));
+        if (isnan(json_member_number(row, "flatten_instructions")))
             page_cell(report, "-");
         else
-            page_cell(report, "%.0f", number(row, "flatten_instructions"));
+            page_cell(report, "%.0f", json_member_number(row, "flatten_instructions"));
     }
 }
 
@@ -154,7 +153,7 @@ void explain_page_add(page *report, const json_t *explained)
     page_heading(report, "%s (%s): modelled cycles per 64 invocations, for the whole shader",
                  text(explained, "shader"), text(explained, "stage"));
     page_line(report, "Data: %s; it reached %.0f%% of the blocks.", text(explained, "workload"),
-              100 * number(explained, "coverage"));
+              100 * json_member_number(explained, "coverage"));
     size_t i;
     const json_t *skipped;
     json_array_foreach(json_object_get(explained, "unsupported"), i, skipped)
@@ -163,7 +162,8 @@ void explain_page_add(page *report, const json_t *explained)
         page_line(report, "It has no branches.");
     for (size_t first = 0, end = 0; first < json_array_size(rows); first = end) {
         end++;
-        while (number(json_array_get(rows, end), "id") == number(json_array_get(rows, first), "id"))
+        while (json_member_number(json_array_get(rows, end), "id") ==
+               json_member_number(json_array_get(rows, first), "id"))
             end++;
         add_branch(report, explained, first, end);
     }

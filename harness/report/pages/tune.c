@@ -11,11 +11,6 @@ enum {
 #define foreach_row(row, rows)                                                                     \
     for (size_t row##_index = 0; ((row) = json_array_get(rows, row##_index)); row##_index++)
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key)) ?: "";
-}
-
 static int count_of(const json_t *object, const char *key)
 {
     return (int)json_integer_value(json_object_get(object, key));
@@ -54,7 +49,7 @@ static const char *switches(const json_t *setting)
 
 static void start_row(page *report, const json_t *row)
 {
-    page_cell(report, "%s%s", text_of(row, "gpu"),
+    page_cell(report, "%s%s", json_member_text(row, "gpu"),
               json_array_size(json_object_get(row, "warnings")) ? " (!)" : "");
 }
 
@@ -62,14 +57,14 @@ static void add_best(page *report, const json_t *tuning)
 {
     const json_t *rows = json_object_get(tuning, "tuned"), *row;
     page_heading(report, "Best settings: change in cost against '%s', less is better",
-                 text_of(json_object_get(tuning, "settings"), "base"));
+                 json_member_text(json_object_get(tuning, "settings"), "base"));
     page_table(report, "lllllrrrrl");
     page_cells(report, "gpu", "Mesa", "limit", "uniform limit", "flags", "chosen on", "held out",
                "helped", "hurt", "basis", NULL);
     foreach_row(row, rows) {
         const json_t *mesa = json_object_get(row, "mesa");
         const json_t *gpu = json_array_get(json_object_get(tuning, "gpus"), row_index);
-        bool modelled = g_str_equal(text_of(gpu, "meter"), "model");
+        bool modelled = g_str_equal(json_member_text(gpu, "meter"), "model");
         g_autofree char *limit = limit_text(json_object_get(mesa, "limit"));
         start_row(report, row);
         page_cell(report, "%s %s", limit, switches(mesa));
@@ -81,14 +76,15 @@ static void add_best(page *report, const json_t *tuning)
         page_cell(report, "%d", count_of(row, "helped"));
         page_cell(report, "%d", count_of(row, "hurt"));
         page_cell(report, "%s%s", modelled ? "model, " : "",
-                  text_of(gpu, modelled ? "checked" : "basis"));
+                  json_member_text(gpu, modelled ? "checked" : "basis"));
     }
     page_gap(report);
     page_line(report, "E: expensive operations. I: indirect loads. In brackets: limits as good.");
     if (json_array_size(rows) > FEW_GPUS)
         return;
     foreach_row(row, rows)
-        page_line(report, "--gpu %s --variant %s", text_of(row, "gpu"), text_of(row, "variant"));
+        page_line(report, "--gpu %s --variant %s", json_member_text(row, "gpu"),
+                  json_member_text(row, "variant"));
 }
 
 static void add_sources(page *report, const json_t *rows)
@@ -104,7 +100,9 @@ static void add_sources(page *report, const json_t *rows)
         cell_change(report, json_object_get(row, "by_branch"), "uniform");
         cell_change(report, json_object_get(row, "by_branch"), "coherent");
         cell_change(report, json_object_get(row, "by_branch"), "divergent");
-        page_cell(report, "%s", *text_of(row, "mostly_from") ? text_of(row, "mostly_from") : "-");
+        page_cell(report, "%s",
+                  *json_member_text(row, "mostly_from") ? json_member_text(row, "mostly_from")
+                                                        : "-");
     }
 }
 
@@ -130,7 +128,8 @@ static void add_expressible(page *report, const json_t *rows)
     page_cells(report, "gpu", "options", NULL);
     foreach_row(row, rows) {
         start_row(report, row);
-        page_cell(report, "%s", text_of(json_object_get(row, "expressible"), "initialiser"));
+        page_cell(report, "%s",
+                  json_member_text(json_object_get(row, "expressible"), "initialiser"));
     }
 }
 
@@ -194,7 +193,8 @@ static void add_worst(page *report, const json_t *rows)
             }
             start_row(report, row);
             cell_change(report, shader, "delta_pct");
-            page_cells(report, text_of(shader, "shader"), text_of(shader, "stage"), NULL);
+            page_cells(report, json_member_text(shader, "shader"),
+                       json_member_text(shader, "stage"), NULL);
             if (json_array_size(rows) > FEW_GPUS)
                 break;
         }
@@ -212,11 +212,11 @@ static void add_split(page *report, const json_t *tuning)
         shaders += count_of(application, "shaders");
         if (held++ < NAMES_SHOWN)
             g_string_append_printf(names, "%s%s", names->len ? ", " : ": ",
-                                   text_of(application, "application"));
+                                   json_member_text(application, "application"));
     }
-    page_line(report, "Held out, by %s, %d of %d shader%s%s%s.", text_of(settings, "split"),
-              shaders, total, total == 1 ? "" : "s", names->str,
-              held > NAMES_SHOWN ? " and more" : "");
+    page_line(report, "Held out, by %s, %d of %d shader%s%s%s.",
+              json_member_text(settings, "split"), shaders, total, total == 1 ? "" : "s",
+              names->str, held > NAMES_SHOWN ? " and more" : "");
     if (count_of(settings, "synthetic"))
         page_line(report,
                   "Data: wholly or partly synthetic for %d; real branches may diverge otherwise.",
@@ -235,10 +235,10 @@ static void add_warnings(page *report, const json_t *rows)
     g_autoptr(json_t) gpus = json_object();
     foreach_row(row, rows) {
         foreach_row(warning, json_object_get(row, "warnings")) {
-            const char *before = text_of(gpus, json_string_value(warning));
+            const char *before = json_member_text(gpus, json_string_value(warning));
             json_object_set_new(
                 gpus, json_string_value(warning),
-                json_sprintf("%s%s%s", before, *before ? ", " : "", text_of(row, "gpu")));
+                json_sprintf("%s%s%s", before, *before ? ", " : "", json_member_text(row, "gpu")));
         }
     }
     const char *text;
