@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian packages that the named groups (build, test, reports, lint) need and the machine lacks.
+# Installs the Debian packages that the named groups need and the machine lacks.
 set -euo pipefail
 
 declare -A groups=(
@@ -7,6 +7,8 @@ declare -A groups=(
              libsleef-dev libpng-dev libvulkan-dev libdrm-dev"
     [test]="libcmocka-dev glslang-tools jq mesa-vulkan-drivers vulkan-validationlayers"
     [reports]="chromium jq parallel python3-jsonschema"
+    [bench]="hyperfine time"
+    [fuzz]="clang libclang-rt-dev"
     [lint]="clang-format clang-tidy"
 )
 

@@ -1,4 +1,5 @@
 # make corpus CORPUS=DIR [ONLY='*.spv']   check that a folder of real shaders goes through
+# make bench CORPUS=DIR   the speed of whole commands, then make bench-simulator (docs/performance.md)
 # make bench-timing [RUNS=200]   how often a device's verdicts are wrong
 # make fuzz [COUNT=50000] [SEED=0]   run random passes on random shaders
 # make bench-passes   how the time of each pass grows with the shader
@@ -12,7 +13,7 @@
 # make compiler-accuracy CORPUS=DIR [HALF=fitting]   the models against RADV and ANV, as a table
 # make fuzz-inputs [FUZZ_SECONDS=600]   libFuzzer on each parser and on valid modules; needs clang
 
-.PHONY: fuzz bench-passes corpus bench-timing agreement tuning campaign baseline gate
+.PHONY: bench bench-simulator fuzz bench-passes corpus bench-timing agreement tuning campaign baseline gate
 .PHONY: reports picture policy-gains policy-times policy-scaling fuzz-inputs fuzzer compiler-accuracy
 
 fuzz: $(BUILD)/tests/test_random $(BUILD)/wavecost
@@ -20,6 +21,15 @@ fuzz: $(BUILD)/tests/test_random $(BUILD)/wavecost
 
 $(BUILD)/tests/bench_%: $(BUILD)/tests/bench_%.o $(BUILD)/libtests.a $(BUILD)/libwavecost.a
 	@$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+bench: wavecost
+	@scripts/install-packages.sh test bench
+	@scripts/bench.sh '$(CORPUS)'
+	@$(MAKE) bench-simulator
+
+# With no threads of its own, lavapipe runs shaders on the one that takes the commands.
+bench-simulator: $(BUILD)/tests/bench_simulator
+	@LP_NUM_THREADS=0 $< $(sort $(wildcard kernels/*.comp))
 
 bench-passes: $(BUILD)/tests/bench_passes
 	@$<
@@ -81,6 +91,7 @@ $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzer wavecost
 	@scripts/fuzz.sh build/fuzz/fuzzer $(FUZZ_SECONDS) $*
 
 fuzzer:
+	@scripts/install-packages.sh build test fuzz
 	@$(MAKE) SANITIZE=1 BUILD=build/fuzz CC=clang CXX=clang++ CFLAGS=-fsanitize=fuzzer-no-link build/fuzz/fuzzer
 
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/libwavecost.a

@@ -62,21 +62,6 @@ device() {
     ' "$scratch/device.json"
 }
 
-# BRANCHES ifs, each with STATEMENTS lines of five instructions or so.
-generate() {
-    echo '#version 450
-layout(location = 0) in float x0; layout(location = 0) out float x1;
-void main() { uint id = uint(gl_FragCoord.x); float x = x0;'
-    for ((i = 0; i < $1; i++)); do
-        echo "if ((id & $((1 << i % 6))) == 0) { x += $i.5;"
-        for ((j = 0; j < (i % 3) * $2; j++)); do
-            echo "x = fract(x * x + $j.25) * x0 - $((i % 50)).0;"
-        done
-        echo "}"
-    done
-    echo 'x1 = x; }'
-}
-
 # The least of three runs.
 seconds() {
     local TIMEFORMAT='%U %S'
@@ -89,7 +74,7 @@ scaling() {
     echo '| Branches | Instructions | `none` | `policy=cost` | `policy=profile` |'
     echo '|--:|--:|--:|--:|--:|'
     for size in '100 9' '100 99' '1000 9'; do
-        generate "${size% *}" "${size#* }" >"$scratch/large.frag"
+        scripts/generate-shader.sh "${size% *}" "${size#* }" >"$scratch/large.frag"
         "$wavecost" opt "$scratch/large.frag" -o "$scratch/large.spv"
         "$wavecost" opt "$scratch/large.spv" -o "$scratch/large.spvasm"
         count=$(sed -n '/= OpFunction /,$p' "$scratch/large.spvasm" | grep -cv 'OpLine\|OpNoLine')
