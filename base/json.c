@@ -56,10 +56,14 @@ json_t *json_text(const char *text)
     return string ?: json_string(valid);
 }
 
+const char *json_member_string(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
 const char *json_member_text(const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
+    return json_member_string(object, key) ?: "";
 }
 
 double json_member_number(const json_t *object, const char *key)

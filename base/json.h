@@ -23,6 +23,8 @@ bool json_check_format(json_t *object, const char *format, int newest, bool requ
  * NULL gives JSON's null. */
 json_t *json_text(const char *text);
 
+/* An object's member, or NULL unless it is a string. */
+const char *json_member_string(const json_t *object, const char *key);
 /* An object's member, or "" and NAN where it is absent or of another type. */
 const char *json_member_text(const json_t *object, const char *key);
 bool json_member_is(const json_t *object, const char *key, const char *text);

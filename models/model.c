@@ -57,11 +57,6 @@ static GPtrArray *list_names(const library *self, bool with_groups)
     return names;
 }
 
-static const char *text_of(json_t *file, const char *key)
-{
-    return json_string_value(json_object_get(file, key));
-}
-
 static bool check_header(json_t *file, GError **error)
 {
     static const char *const keys[] = {
@@ -73,11 +68,11 @@ static bool check_header(json_t *file, GError **error)
         !json_check_keys(file, "key", keys, error))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
-        const char *text = text_of(file, lines[i]);
+        const char *text = json_member_string(file, lines[i]);
         if (json_object_get(file, lines[i]) && (!text || !*text || strpbrk(text, "\r\n")))
             return error_input(error, "%s: expected one line of text", lines[i]);
     }
-    const char *checked = text_of(file, "checked");
+    const char *checked = json_member_string(file, "checked");
     if (checked && !g_strv_contains(checked_levels, checked))
         return error_unknown_name(error, "\"checked\" level", checked, checked_levels);
     json_t *sources = json_object_get(file, "sources");
@@ -88,7 +83,7 @@ static const layer *load_builtin(library *self, const char *name, GError **error
 
 static const layer *load_parent(library *self, json_t *file, GError **error)
 {
-    const char *extends = text_of(file, "extends");
+    const char *extends = json_member_string(file, "extends");
     if (!extends)
         return load_builtin(self, DEFAULTS, error);
     g_autoptr(GPtrArray) names = list_names(self, false);
@@ -153,13 +148,13 @@ static gpu_model *model_new(json_t *file, const model_figures *figures, const ch
 {
     gpu_model *model = g_new0(gpu_model, 1);
     model->figures = *figures;
-    model->name = g_strdup(text_of(file, "name") ?: name);
-    model->vendor = g_strdup(text_of(file, "vendor") ?: vendor);
-    model->title = g_strdup(text_of(file, "title") ?: model->name);
+    model->name = g_strdup(json_member_string(file, "name") ?: name);
+    model->vendor = g_strdup(json_member_string(file, "vendor") ?: vendor);
+    model->title = g_strdup(json_member_string(file, "title") ?: model->name);
     model->calibration = json_incref(json_object_get(file, "calibration"));
     model->checked = checked_levels[0];
     for (const char *const *level = checked_levels; *level; level++) {
-        if (g_strcmp0(*level, text_of(file, "checked")) == 0)
+        if (g_strcmp0(*level, json_member_string(file, "checked")) == 0)
             model->checked = *level;
     }
     model->checksum =
@@ -180,7 +175,8 @@ static gpu_model *model_from_json(library *self, json_t *file, const char *path,
     if (!model_read_figures(file, NULL, figures, error))
         return NULL;
     g_autofree char *name = g_filename_display_basename(path);
-    return model_new(file, figures, name, text_of(parent->file, "vendor") ?: "other", error);
+    return model_new(file, figures, name, json_member_string(parent->file, "vendor") ?: "other",
+                     error);
 }
 
 static bool add_file(library *self, const char *path, GPtrArray *models, GError **error)

@@ -4,14 +4,9 @@
 
 #define CHIP_LIST "chips"
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static const char *manifest_stem(const json_t *family, const json_t *entry)
 {
-    return text_of(entry, "manifest") ?: text_of(family, "manifest");
+    return json_member_string(entry, "manifest") ?: json_member_string(family, "manifest");
 }
 
 bool compiler_chip_claims(const char *item)
@@ -35,7 +30,7 @@ static bool refuse_chip(const json_t *family, char *const *parts, GError **error
 static bool choose_model(compiler_chip *chip, const json_t *entry, const char *option,
                          GError **error)
 {
-    g_autofree char *item = g_strjoin(":", text_of(entry, "model"), option, NULL);
+    g_autofree char *item = g_strjoin(":", json_member_string(entry, "model"), option, NULL);
     g_autoptr(GPtrArray) models = model_select(item, error);
     if (!models)
         return false;
@@ -56,7 +51,7 @@ static bool choose_manifest(compiler_chip *chip, const json_t *entry, const mete
            error_input(error,
                        "%s is not installed (no %s file in vulkan/icd.d); install "
                        "mesa-vulkan-drivers, or name a build's file with --icd",
-                       text_of(chip->family, "title"), stem);
+                       json_member_string(chip->family, "title"), stem);
 }
 
 static char **list_settings(const compiler_chip *chip, const char *name)
@@ -69,8 +64,9 @@ static char **list_settings(const compiler_chip *chip, const char *name)
         g_strv_builder_add(settings, choice);
     }
     g_autofree char *size = g_strdup_printf("%u", chip->wave_size);
-    const char *others[] = {text_of(chip->family, "environment"),
-                            text_of(json_object_get(chip->family, "wave_environment"), size)};
+    const char *others[] = {
+        json_member_string(chip->family, "environment"),
+        json_member_string(json_object_get(chip->family, "wave_environment"), size)};
     for (i = 0; i < G_N_ELEMENTS(others); i++) {
         if (others[i])
             g_strv_builder_add(settings, others[i]);
@@ -94,7 +90,7 @@ bool compiler_chip_find(const char *item, const meter_options *options, compiler
         return false;
     }
     chip->setup.shim = g_strdup(options->drm_shim);
-    chip->setup.pci_id = g_strdup(text_of(entry, "pci_id"));
+    chip->setup.pci_id = g_strdup(json_member_string(entry, "pci_id"));
     chip->setup.environment = list_settings(chip, parts[1]);
     return true;
 }
@@ -116,8 +112,8 @@ json_t *compiler_chip_list(void)
         json_object_foreach(json_object_get(family, "chips"), name, entry) {
             g_autofree char *manifest = driver_find_manifest(manifest_stem(family, entry));
             json_array_append_new(rows, json_pack("{s:s++, s:s, s:b}", "gpu", prefix, ":", name,
-                                                  "model", text_of(entry, "model"), "installed",
-                                                  manifest != NULL));
+                                                  "model", json_member_string(entry, "model"),
+                                                  "installed", manifest != NULL));
         }
     }
     return rows;

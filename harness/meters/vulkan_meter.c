@@ -14,14 +14,10 @@ typedef struct {
     vulkan_device *device;
 } meter_state;
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static json_t *match_device(const json_t *device)
 {
-    return model_match_device(text_of(device, "vendor_id"), text_of(device, "device"));
+    return model_match_device(json_member_string(device, "vendor_id"),
+                              json_member_string(device, "device"));
 }
 
 json_t *vulkan_meter_survey(void)
@@ -30,7 +26,7 @@ json_t *vulkan_meter_survey(void)
     size_t i;
     json_array_foreach(json_object_get(survey, "devices"), i, device) {
         g_autoptr(json_t) match = match_device(device);
-        json_object_set_new(device, "model", json_text(text_of(match, "model")));
+        json_object_set_new(device, "model", json_text(json_member_string(match, "model")));
     }
     return survey;
 }
@@ -46,7 +42,7 @@ static bool choose_device(const json_t *survey, const char *item, guint64 *index
     const json_t *devices = json_object_get(survey, "devices");
     size_t count = json_array_size(devices);
     if (!count)
-        return error_input(error, "--gpu %s: %s", item, text_of(survey, "problem"));
+        return error_input(error, "--gpu %s: %s", item, json_member_string(survey, "problem"));
     const char *number = strchr(item, ':');
     int best = vulkan_best_device(survey);
     *index = MAX(best, 0);
@@ -55,7 +51,7 @@ static bool choose_device(const json_t *survey, const char *item, guint64 *index
                            "--gpu %s: no such device; the last is vulkan:%zu, and 'wavecost list "
                            "gpus' shows them",
                            item, count - 1);
-    const char *problem = text_of(json_array_get(devices, *index), "problem");
+    const char *problem = json_member_string(json_array_get(devices, *index), "problem");
     return !problem || error_input(error, "--gpu %s: %s", item, problem);
 }
 
@@ -76,7 +72,7 @@ static void describe(meter_gpu *gpu, const json_t *device, const meter_options *
 {
     static const char *const keys[] = {"device",    "type",      "driver",        "driver_version",
                                        "vendor_id", "device_id", "subgroup_size", "model"};
-    bool cpu = g_str_equal(text_of(device, "type"), "cpu");
+    bool cpu = g_str_equal(json_member_string(device, "type"), "cpu");
     json_object_set_new(gpu->description, "basis",
                         json_string(cpu ? "measured, CPU device" : "measured"));
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
@@ -93,13 +89,13 @@ static bool select_device(const char *item, const meter_options *options, GPtrAr
     if (!choose_device(survey, item, &index, error))
         return false;
     const json_t *device = json_array_get(json_object_get(survey, "devices"), index);
-    const char *model = text_of(device, "model");
+    const char *model = json_member_string(device, "model");
     g_autoptr(GPtrArray) models = model ? model_select(model, error) : NULL;
     if (model && !models)
         return false;
-    meter_gpu *gpu =
-        meter_gpu_new(&meter_vulkan_kind, strchr(item, ':') ? text_of(device, "gpu") : PREFIX,
-                      models ? g_ptr_array_steal_index(models, 0) : NULL);
+    meter_gpu *gpu = meter_gpu_new(&meter_vulkan_kind,
+                                   strchr(item, ':') ? json_member_string(device, "gpu") : PREFIX,
+                                   models ? g_ptr_array_steal_index(models, 0) : NULL);
     meter_state *state = gpu->state = g_new(meter_state, 1);
     *state = (meter_state){.index = index, .options = *options, .match = match_device(device)};
     if (!options->seconds)
@@ -118,7 +114,7 @@ vulkan_device *vulkan_meter_device(meter_gpu *gpu, GError **error)
     if (!state->device)
         state->device = vulkan_device_open(state->index, NULL, error);
     /* A lost device may drop out of the loader's list, and another take its number. */
-    const char *name = text_of(gpu->description, "device");
+    const char *name = json_member_string(gpu->description, "device");
     if (state->device && !g_str_equal(state->device->properties.deviceName, name)) {
         error_internal(error, "Vulkan no longer offers %s", name);
         g_clear_pointer(&state->device, vulkan_device_close);

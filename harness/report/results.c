@@ -28,11 +28,6 @@ void results_free(results *found)
     g_free(found);
 }
 
-static const char *text_of(const json_t *row, const char *key)
-{
-    return json_string_value(json_object_get(row, key));
-}
-
 static result_outcome outcome_of(const json_t *row)
 {
     const char *name =
@@ -75,16 +70,16 @@ result_row result_read(const json_t *json)
 {
     bool ok = json_member_is(json, "status", "ok");
     result_row row = {
-        .shader = text_of(json, "shader"),
-        .entry = text_of(json, "entry"),
-        .stage = text_of(json, "stage"),
-        .gpu = text_of(json, "gpu"),
-        .variant = text_of(json, "variant"),
-        .reason = text_of(json, ok ? "outputs_reason" : "reason"),
-        .unit = text_of(json, "unit"),
-        .workload = text_of(json, "workload"),
-        .workload_checksum = text_of(json, "workload_checksum"),
-        .code_checksum = text_of(json, "code_checksum"),
+        .shader = json_member_string(json, "shader"),
+        .entry = json_member_string(json, "entry"),
+        .stage = json_member_string(json, "stage"),
+        .gpu = json_member_string(json, "gpu"),
+        .variant = json_member_string(json, "variant"),
+        .reason = json_member_string(json, ok ? "outputs_reason" : "reason"),
+        .unit = json_member_string(json, "unit"),
+        .workload = json_member_string(json, "workload"),
+        .workload_checksum = json_member_string(json, "workload_checksum"),
+        .code_checksum = json_member_string(json, "code_checksum"),
         .cost = json_member_number(json, "cost"),
         .base_cost = json_member_number(json, "base_cost"),
         .coverage = json_member_number(json, "coverage"),
@@ -98,7 +93,7 @@ result_row result_read(const json_t *json)
         .too_small = json_is_true(json_object_get(json, "too_small")),
         .unchecked = json_member_is(json, "outputs", "unchecked"),
         .has_branch = json_member_number(json, "branches") > 0,
-        .note = text_of(json, "note"),
+        .note = json_member_string(json, "note"),
         .largest_error = json_member_number(json, "largest_error"),
         .headroom = json_is_true(json_object_get(json, "headroom")),
         .change_allowed = json_is_true(json_object_get(json, "change_allowed")),

@@ -25,7 +25,8 @@ static inline bool is_active_set(const sim_machine *machine, const sim_mask *mas
     return !(any[0] | any[1] | any[2] | any[3]);
 }
 
-char *sim_describe_place(const ir_inst *inst)
+/* "FILE:LINE" or, without debug information, the block's id. The caller frees it. */
+static char *describe_place(const ir_inst *inst)
 {
     if (!inst->location.file)
         return inst->block ? g_strdup_printf("block %%%u", inst->block->label->id)
@@ -38,7 +39,7 @@ void sim_fault(sim_machine *machine, const sim_op *op, uint32_t lane, const char
 {
     if (machine->result->undefined || sim_mask_has(&machine->helpers, lane))
         return;
-    g_autofree char *place = sim_describe_place(op->source);
+    g_autofree char *place = describe_place(op->source);
     machine->result->undefined = g_strdup_printf("%s at %s", what, place);
 }
 
@@ -281,7 +282,7 @@ static void run_block(sim_machine *machine, uint32_t index)
 
 static bool out_of_steps(const sim_block *header, uint64_t max_steps, GError **error)
 {
-    g_autofree char *place = sim_describe_place(ir_block_tail(header->source));
+    g_autofree char *place = describe_place(ir_block_tail(header->source));
     return error_unsupported(error,
                              "the loop at %s was still running after %" G_GUINT64_FORMAT
                              " steps; --max-steps raises the limit",

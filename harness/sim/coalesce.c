@@ -15,11 +15,6 @@ typedef struct {
     uint32_t back_loop;
 } history;
 
-static sim_op *op_at(const sim_program *program, uint32_t index)
-{
-    return &g_array_index(program->ops, sim_op, index);
-}
-
 static uint32_t find(const history *rows, uint32_t row)
 {
     while (rows[row].merged_into)
@@ -31,7 +26,7 @@ static void note_ops(const sim_program *program, const bool *live, history *rows
                      uint32_t end, uint32_t loop, bool backwards)
 {
     for (uint32_t index = first; index < end; index++) {
-        const sim_op *op = op_at(program, index);
+        const sim_op *op = sim_op_at(program, index);
         for (uint32_t i = 0; live[index] && i < op->in_count + op->out_count; i++) {
             history *row = &rows[op->rows[i]];
             if (i < op->in_count) {
@@ -67,7 +62,7 @@ static bool joins_forwards(const sim_program *program, const history *value, con
 static bool joins_backwards(const sim_program *program, const history *value, const history *phi,
                             uint32_t loop)
 {
-    bool in_place = op_at(program, value->first_write)->code < SIM_VECTOR_CODES;
+    bool in_place = sim_op_at(program, value->first_write)->code < SIM_VECTOR_CODES;
     return value->loop == loop && value->back_write == NEVER &&
            phi->last_read < value->first_write + in_place;
 }
@@ -77,7 +72,7 @@ static void coalesce_edge(const sim_program *program, bool *live, history *rows,
 {
     const sim_block *target = &program->blocks[edge->target];
     for (uint32_t index = edge->first_op; index < edge->end_op; index++) {
-        const sim_op *op = op_at(program, index);
+        const sim_op *op = sim_op_at(program, index);
         if (!live[index] || op->code != SIM_PHI || target->loop != block->loop)
             continue;
         uint32_t from = find(rows, op->rows[0]), to = find(rows, op->rows[1]);
@@ -116,7 +111,7 @@ void sim_coalesce(sim_program *program, bool *live)
             coalesce_edge(program, live, rows, block, &block->edges[i]);
     }
     for (uint32_t index = 0; index < program->ops->len; index++) {
-        sim_op *op = op_at(program, index);
+        sim_op *op = sim_op_at(program, index);
         for (uint32_t i = 0; i < op->in_count + op->out_count; i++)
             op->rows[i] = find(rows, op->rows[i]);
     }

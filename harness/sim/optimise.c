@@ -4,18 +4,13 @@
 /* A sample is about this much slower than an addition, and should use up the budget as fast. */
 #define SAMPLE_STEPS 64
 
-static sim_op *op_at(const sim_program *program, uint32_t index)
-{
-    return &g_array_index(program->ops, sim_op, index);
-}
-
 /* Sweeps backwards until loops add nothing, and counts the live readers of each row. */
 static void find_live(const sim_program *program, bool *live, uint32_t *readers)
 {
     for (bool again = true; again;) {
         again = false;
         for (uint32_t index = program->ops->len; index-- > 0;) {
-            const sim_op *op = op_at(program, index);
+            const sim_op *op = sim_op_at(program, index);
             if (live[index])
                 continue;
             live[index] = op->code >= SIM_FIRST_EFFECT;
@@ -33,7 +28,7 @@ static void join_multiplies(sim_program *program, const sim_block *block, bool *
                             const uint32_t *readers, uint32_t *products)
 {
     for (uint32_t index = block->first_op; index < block->end_op; index++) {
-        sim_op *op = op_at(program, index);
+        sim_op *op = sim_op_at(program, index);
         if (op->code == SIM_FMUL && readers[op->rows[2]] == 1)
             products[op->rows[2]] = index + 1;
         for (int side = 0; live[index] && op->code == SIM_FADD && side < 2; side++) {
@@ -41,8 +36,8 @@ static void join_multiplies(sim_program *program, const sim_block *block, bool *
             if (product <= block->first_op)
                 continue;
             uint32_t *rows = arena_array(program->memory, uint32_t, 4);
-            rows[0] = op_at(program, product - 1)->rows[0];
-            rows[1] = op_at(program, product - 1)->rows[1];
+            rows[0] = sim_op_at(program, product - 1)->rows[0];
+            rows[1] = sim_op_at(program, product - 1)->rows[1];
             rows[2] = op->rows[!side];
             rows[3] = op->rows[2];
             *op = (sim_op){.code = SIM_FMAD, .rows = rows, .in_count = 3, .out_count = 1};
@@ -60,7 +55,7 @@ static void skip_unseen_nans(const sim_program *program)
 {
     g_autofree bool *seen = g_new0(bool, program->rows->len);
     for (uint32_t index = 0; index < program->ops->len; index++) {
-        const sim_op *op = op_at(program, index);
+        const sim_op *op = sim_op_at(program, index);
         for (uint32_t i = 0; !hides_nan_bits(op->code) && i < op->in_count; i++)
             seen[op->rows[i]] = true;
     }
@@ -70,7 +65,7 @@ static void skip_unseen_nans(const sim_program *program)
                                    [SIM_FDIV] = SIM_FDIV,
                                    [SIM_FMAD] = SIM_RAW_FMAD};
     for (uint32_t index = 0; index < program->ops->len; index++) {
-        sim_op *op = op_at(program, index);
+        sim_op *op = sim_op_at(program, index);
         if (op->code <= SIM_FMAD && !seen[op->rows[op->in_count]])
             op->code = raw[op->code];
     }
@@ -91,8 +86,8 @@ static uint32_t compact(sim_program *program, const bool *live, uint32_t *first,
     for (uint32_t index = *first; index < *end; index++) {
         if (!live[index])
             continue;
-        steps += steps_of(op_at(program, index));
-        *op_at(program, (*kept)++) = *op_at(program, index);
+        steps += steps_of(sim_op_at(program, index));
+        *sim_op_at(program, (*kept)++) = *sim_op_at(program, index);
     }
     *first = start;
     *end = *kept;

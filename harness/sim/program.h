@@ -228,6 +228,11 @@ typedef struct {
     bool zero_derivatives;
 } sim_program;
 
+static inline sim_op *sim_op_at(const sim_program *program, uint32_t index)
+{
+    return &g_array_index(program->ops, sim_op, index);
+}
+
 sim_program *sim_decode(const ir_module *module, const workload *data, uint32_t subgroup_size,
                         GError **error);
 void sim_program_free(sim_program *program);
@@ -246,6 +251,3 @@ uint64_t sim_evaluate(sim_code code, uint32_t bits, uint64_t a, uint64_t b, uint
 uint64_t sim_identity(sim_code code, uint32_t bits);
 /* The bits of a float of 16, 32 or 64 bits, with NaN made canonical. */
 uint64_t sim_float_bits(double value, uint32_t bits);
-
-/* "FILE:LINE" or, without debug information, the block's id. The caller frees it. */
-char *sim_describe_place(const ir_inst *inst);

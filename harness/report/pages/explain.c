@@ -2,18 +2,14 @@
 
 #include <math.h>
 
-static const char *text(const json_t *row, const char *key)
-{
-    return json_string_value(json_object_get(row, key));
-}
-
 static void add_title(page *report, const json_t *row)
 {
-    g_autofree char *place = text(row, "file") ? g_strdup_printf("%s:%.0f: ", text(row, "file"),
-                                                                 json_member_number(row, "line"))
-                                               : g_strdup("");
+    g_autofree char *place = json_member_string(row, "file")
+                                 ? g_strdup_printf("%s:%.0f: ", json_member_string(row, "file"),
+                                                   json_member_number(row, "line"))
+                                 : g_strdup("");
     page_heading(report, "Branch %.0f: %s%s (%s)", json_member_number(row, "id"), place,
-                 text(row, "kind"), text(row, "condition"));
+                 json_member_string(row, "kind"), json_member_string(row, "condition"));
 
     g_autoptr(GString) facts =
         g_string_new(json_is_true(json_object_get(row, "uniform")) ? "Uniform" : "May diverge");
@@ -24,8 +20,8 @@ static void add_title(page *report, const json_t *row)
                                100 * json_member_number(row, "taken_share"));
     if (json_is_true(json_object_get(row, "assumed")))
         g_string_append(facts, " (assumed, as is the divergence)");
-    if (g_strcmp0(text(row, "written_hint"), "none") != 0)
-        g_string_append_printf(facts, "; marked %s", text(row, "written_hint"));
+    if (g_strcmp0(json_member_string(row, "written_hint"), "none") != 0)
+        g_string_append_printf(facts, "; marked %s", json_member_string(row, "written_hint"));
     if (json_member_number(row, "copies") > 1)
         g_string_append_printf(facts, "; %.0f inlined copies, together",
                                json_member_number(row, "copies"));
@@ -37,16 +33,16 @@ static void add_title(page *report, const json_t *row)
 
 static void add_costs(page *report, const json_t *row, const char *checked)
 {
-    page_cells(report, text(row, "gpu"), checked, NULL);
+    page_cells(report, json_member_string(row, "gpu"), checked, NULL);
     /* Two waves that share a thread control diverge as one. */
     bool paired =
         json_member_number(row, "divergence_width") > json_member_number(row, "wave_size");
     page_cell(report, "%s%.0f", paired ? "2x" : "", json_member_number(row, "wave_size"));
     page_cell(report, "%.0f%%", 100 * json_member_number(row, "divergent_share"));
-    page_cell(report, "%s", text(row, "bound") ?: "-");
+    page_cell(report, "%s", json_member_string(row, "bound") ?: "-");
     page_cell(report, "%.1f", json_member_number(row, "keep_cost"));
     if (isnan(json_member_number(row, "flatten_cost"))) {
-        page_cells(report, "-", "-", "-", text(row, "reason"), "-", "-", NULL);
+        page_cells(report, "-", "-", "-", json_member_string(row, "reason"), "-", "-", NULL);
         return;
     }
     page_cell(report, "%.1f", json_member_number(row, "flatten_cost"));
@@ -59,12 +55,12 @@ static void add_costs(page *report, const json_t *row, const char *checked)
     else
         page_cell(report, break_even == 0 ? "always" : "never");
     bool tie = json_member_number(row, "flatten_cost") == json_member_number(row, "keep_cost");
-    page_cell(report, "%s%s", text(row, "advice") ?: "-", tie ? " (a tie)" : "");
-    page_cell(report, "%s", text(row, "mesa") ?: "-");
+    page_cell(report, "%s%s", json_member_string(row, "advice") ?: "-", tie ? " (a tie)" : "");
+    page_cell(report, "%s", json_member_string(row, "mesa") ?: "-");
     if (json_is_true(json_object_get(row, "hint_ignored")))
-        page_cell(report, "Mesa would ignore %s", text(row, "hint"));
+        page_cell(report, "Mesa would ignore %s", json_member_string(row, "hint"));
     else
-        page_cell(report, "%s", text(row, "hint") ?: "-");
+        page_cell(report, "%s", json_member_string(row, "hint") ?: "-");
 }
 
 /* Without a choice to make, all that matters is how it diverged at each width. */
@@ -83,7 +79,8 @@ static void add_divergence(page *report, const json_t *rows, size_t first, size_
     }
     if (shares->len && !json_is_true(json_object_get(json_array_get(rows, first), "uniform")))
         page_line(report, "Divergent waves: %s.", shares->str);
-    page_line(report, "No choice to price: %s.", text(json_array_get(rows, first), "reason"));
+    page_line(report, "No choice to price: %s.",
+              json_member_string(json_array_get(rows, first), "reason"));
 }
 
 static const char *checked_of(const json_t *explained, const char *name)
@@ -91,8 +88,8 @@ static const char *checked_of(const json_t *explained, const char *name)
     size_t i;
     const json_t *gpu;
     json_array_foreach(json_object_get(explained, "gpus"), i, gpu) {
-        if (g_strcmp0(text(gpu, "gpu"), name) == 0)
-            return text(gpu, "checked");
+        if (g_strcmp0(json_member_string(gpu, "gpu"), name) == 0)
+            return json_member_string(gpu, "checked");
     }
     return "";
 }
@@ -102,7 +99,7 @@ static void add_branch(page *report, const json_t *explained, size_t first, size
     const json_t *rows = json_object_get(explained, "branches");
     bool priced = false;
     for (size_t i = first; i < end; i++)
-        priced |= !text(json_array_get(rows, i), "reason");
+        priced |= !json_member_string(json_array_get(rows, i), "reason");
     add_title(report, json_array_get(rows, first));
     if (!priced) {
         add_divergence(report, rows, first, end);
@@ -113,7 +110,7 @@ static void add_branch(page *report, const json_t *explained, size_t first, size
                "flatten wins", "advice", "Mesa 26.1", "hint to write", NULL);
     for (size_t i = first; i < end; i++) {
         const json_t *row = json_array_get(rows, i);
-        add_costs(report, row, checked_of(explained, text(row, "gpu")));
+        add_costs(report, row, checked_of(explained, json_member_string(row, "gpu")));
     }
 }
 
@@ -134,7 +131,7 @@ static void add_survival(page *report, const json_t *rows)
         }
         started = true;
         page_cell(report, "%.0f", json_member_number(row, "id"));
-        page_cells(report, text(row, "gpu"),
+        page_cells(report, json_member_string(row, "gpu"),
                    json_is_null(survived)   ? "unknown"
                    : json_is_true(survived) ? "survives"
                                             : "removed",
@@ -151,13 +148,15 @@ void explain_page_add(page *report, const json_t *explained)
 {
     const json_t *rows = json_object_get(explained, "branches");
     page_heading(report, "%s (%s): modelled cycles per 64 invocations, for the whole shader",
-                 text(explained, "shader"), text(explained, "stage"));
-    page_line(report, "Data: %s; it reached %.0f%% of the blocks.", text(explained, "workload"),
+                 json_member_string(explained, "shader"), json_member_string(explained, "stage"));
+    page_line(report, "Data: %s; it reached %.0f%% of the blocks.",
+              json_member_string(explained, "workload"),
               100 * json_member_number(explained, "coverage"));
     size_t i;
     const json_t *skipped;
     json_array_foreach(json_object_get(explained, "unsupported"), i, skipped)
-        page_line(report, "Unsupported on %s: %s", text(skipped, "gpu"), text(skipped, "reason"));
+        page_line(report, "Unsupported on %s: %s", json_member_string(skipped, "gpu"),
+                  json_member_string(skipped, "reason"));
     if (!json_array_size(rows))
         page_line(report, "It has no branches.");
     for (size_t first = 0, end = 0; first < json_array_size(rows); first = end) {

@@ -102,11 +102,6 @@ static void measure_file(size_t index, GString *answer, void *data)
     send_json(answer, shaders);
 }
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static void add_problem(tuner *state, const char *name, const char *stage, const char *gpu,
                         const char *status, const char *reason)
 {
@@ -127,9 +122,10 @@ static const uint16_t *read_forms(tuner *state, const char *text)
 static void read_sample(tuner *state, tune_shader *shader, guint gpu, const json_t *answer)
 {
     const char *name = ((const meter_gpu *)state->plan->gpus->pdata[gpu])->name;
-    if (text_of(answer, "status") || text_of(answer, "differ")) {
-        add_problem(state, shader->name, shader->stage, name, text_of(answer, "status") ?: "differ",
-                    text_of(answer, "reason") ?: text_of(answer, "differ"));
+    if (json_member_string(answer, "status") || json_member_string(answer, "differ")) {
+        add_problem(state, shader->name, shader->stage, name,
+                    json_member_string(answer, "status") ?: "differ",
+                    json_member_string(answer, "reason") ?: json_member_string(answer, "differ"));
         return;
     }
     const json_t *listed = json_object_get(answer, "costs");
@@ -143,15 +139,15 @@ static void read_sample(tuner *state, tune_shader *shader, guint gpu, const json
         varies |= costs[i] > 0 && costs[i] != costs[i - i % sample->form_count];
     }
     sample->costs = costs;
-    sample->forms = varies ? read_forms(state, text_of(answer, "forms")) : NULL;
+    sample->forms = varies ? read_forms(state, json_member_string(answer, "forms")) : NULL;
 }
 
 static void read_shader(tuner *state, guint file, guint position, const json_t *answer)
 {
     const char *name = state->plan->files->pdata[file];
-    if (text_of(answer, "status")) {
-        add_problem(state, name, text_of(answer, "stage"), NULL, text_of(answer, "status"),
-                    text_of(answer, "reason"));
+    if (json_member_string(answer, "status")) {
+        add_problem(state, name, json_member_string(answer, "stage"), NULL,
+                    json_member_string(answer, "status"), json_member_string(answer, "reason"));
         return;
     }
     tune_corpus *corpus = state->corpus;
@@ -160,8 +156,8 @@ static void read_shader(tuner *state, guint file, guint position, const json_t *
     tune_shader *shader = arena_array(corpus->memory, tune_shader, 1);
     *shader = (tune_shader){
         .name = name,
-        .entry = tune_corpus_text(corpus, text_of(answer, "entry")),
-        .stage = tune_corpus_text(corpus, text_of(answer, "stage")),
+        .entry = tune_corpus_text(corpus, json_member_string(answer, "entry")),
+        .stage = tune_corpus_text(corpus, json_member_string(answer, "stage")),
         .position = position,
         .path = listed ? listed->file : name,
         .weight = listed ? listed->weight : 1,
