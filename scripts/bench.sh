@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: bench.sh CORPUS
 # Times whole commands side by side with hyperfine, and prints the table of docs/performance.md.
-# CORPUS is a folder of .spv files. Each time is the median of RUNS (5) runs after one to warm up.
+# CORPUS is a folder of .spv files. Each figure is the median of RUNS (9) pairs of runs.
 set -euo pipefail
 
 corpus=$(realpath "${1:?name a folder of .spv files, as in: make bench CORPUS=DIR}")
@@ -13,12 +13,16 @@ ln -s "$root/wavecost" "$root/kernels" .
 compare='./wavecost compare --json out.json'
 
 # Usage: row NAME TARGET COMMAND REFERENCE
+# The two take turns, so that a machine whose speed drifts slows both.
 row() {
-    hyperfine --shell=none --style=none --warmup 1 --runs "${RUNS:-5}" --export-json times.json \
-        "$3" "$4" 2>hyperfine.log || { cat hyperfine.log >&2; exit 1; }
-    read -r time reference < <(jq -r '[.results[].median] | @tsv' times.json)
-    awk -v name="$1" -v target="$2" -v time="$time" -v reference="$reference" 'BEGIN {
-        printf "| %s | %.3f s | %.3f s | %.2f | %s |\n", name, time, reference, time / reference, target }'
+    for ((turn = 0; turn < ${RUNS:-9}; turn++)); do
+        hyperfine --shell=none --style=none --runs 1 --export-json times.json "$3" "$4" 2>hyperfine.log ||
+            { cat hyperfine.log >&2; exit 1; }
+        cat times.json
+    done | jq -rs 'def median: sort | .[length / 2 | floor];
+        map([.results[].mean]) | map(.[0] / .[1]) as $ratios
+        | [(map(.[0]) | median), (map(.[1]) | median), ($ratios | median, min, max)] | @tsv' >figures.txt
+    printf '| %s | %.2f s | %.2f s | %.2f (%.2f to %.2f) | %s |\n' "$1" $(cat figures.txt) "$2"
 }
 
 # Links the files that both tools take into both/, and repeats them into folders of a given size.
@@ -52,7 +56,7 @@ generate long 100 99
 generate branchy 1000 9
 echo "Load average $(cut -d ' ' -f 1 /proc/loadavg), $(nproc) cores; ${#files[@]} files that both tools accept"
 echo
-echo '| What, against what | Time | Reference | Ratio | Target |'
+echo '| What, against what | Time | Reference | Ratio (range) | Target |'
 echo '|---|--:|--:|--:|--:|'
 row 'The corpus at `-j1`, against `spirv-opt -O` on each file' '1 or less' \
     "$compare -j1 both" 'xargs -n1 -a both.txt spirv-opt -O -o out.spv'
@@ -68,7 +72,7 @@ done
 row 'Ten times the invocations' '12 or less' \
     "$compare -j1 kernels/fog.frag kernels/particles.comp --invocations 2621440" \
     "$compare -j1 kernels/fog.frag kernels/particles.comp --invocations 262144"
-RUNS=2 row 'Ten times the shaders' '12 or less' "$compare -j2 10000" "$compare -j2 1000"
+RUNS=3 row 'Ten times the shaders' '12 or less' "$compare -j2 10000" "$compare -j2 1000"
 
 # time gives the peak of the largest process, which is the one that holds the rows.
 command time -f %M -o peak.txt $compare -j2 10000 >/dev/null 2>&1

@@ -35,9 +35,9 @@ static void check_module(const ir_module *module, const workload *data, uint32_t
     sim_options options = SIM_OPTIONS_DEFAULT;
     options.subgroup_size = 4u << seed / 2 % 6;
     options.vectors = SIM_VECTORS_PORTABLE;
-    options.separate_phis = true;
+    options.plain = true;
     g_autoptr(sim_result) plain = run(module, data, options);
-    options.separate_phis = false;
+    options.plain = false;
     for (options.vectors = SIM_VECTORS_BEST; options.vectors <= SIM_VECTORS_PORTABLE;
          options.vectors++) {
         g_autoptr(sim_result) fast = run(module, data, options);

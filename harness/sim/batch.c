@@ -7,7 +7,8 @@ typedef uint64_t mask_part __attribute__((vector_size(32), aligned(8), may_alias
 
 #define PART(mask, part) (((mask_part *)(mask)->words)[part])
 #define foreach_part(machine)                                                                      \
-    for (uint32_t part = 0, words = (machine)->mask_words; !part || 4 * part < words; part++)
+    for (uint32_t part = 0, words = (machine)->mask_words; !part || G_UNLIKELY(4 * part < words);  \
+         part++)
 
 static inline bool is_empty(const sim_machine *machine, const sim_mask *mask)
 {
@@ -156,6 +157,7 @@ static void activate(sim_machine *machine, const sim_mask *mask)
 
 static void add_waves(uint64_t *restrict sums, const uint64_t *restrict waves)
 {
+#pragma GCC unroll 8
     for (int level = 0; level < SIM_WAVE_LEVELS; level++)
         sums[level] += waves[level];
 }
@@ -209,8 +211,8 @@ __attribute__((cold, noinline)) static void show_branch(const sim_machine *machi
 static void run_ops(sim_machine *machine, uint32_t first, uint32_t end)
 {
     const sim_op *ops = (const sim_op *)machine->program->ops->data;
-    for (uint32_t i = first; i < end; i++)
-        ops[i].run(machine, &ops[i]);
+    for (const sim_op *op = ops + first; op < ops + end; op++)
+        op->run(machine, op);
 }
 
 static inline void take_edge(sim_machine *machine, const sim_edge *edge, const sim_mask *lanes)

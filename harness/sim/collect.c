@@ -135,8 +135,8 @@ void sim_collect_batch(sim_collector *collector, const uint32_t *invocations)
         const sim_row *row =
             sim_row_at(machine, g_array_index(words, sim_interface_word, i).private_row);
         uint32_t *target = collector->targets[i];
-        for (uint32_t k = 0; k < count; k++)
-            target[(size_t)4 * invocations[lanes[k]]] = sim_word(row, lanes[k]);
+        for (uint32_t k = 0, varying = row->varying; k < count; k++)
+            target[(size_t)4 * invocations[lanes[k]]] = row->words[lanes[k] & varying];
     }
 }
 

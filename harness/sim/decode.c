@@ -221,6 +221,8 @@ static void decode_block(sim_decoder *decoder, const ir_node *node)
         const ir_node *merge = ir_cfg_node(decoder->cfg, ir_block_merge(node->block));
         program->blocks[merge->index].ends_loop = true;
         program->blocks[merge->index].header = node->index;
+        if (node->dominator->loop == node->outer_loop)
+            decoded->before_loop = node->dominator->index + 1;
     }
     if (node->index == 0) {
         ir_foreach_global(inst, decoder->module, IR_SECTION_GLOBALS) {

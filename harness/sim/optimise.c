@@ -94,15 +94,17 @@ static uint32_t compact(sim_program *program, const bool *live, uint32_t *first,
     return steps;
 }
 
-void sim_optimise(sim_program *program, bool coalesce)
+void sim_optimise(sim_program *program, bool plain)
 {
+    if (!plain)
+        sim_hoist(program);
     g_autofree bool *live = g_new0(bool, program->ops->len + 1);
     g_autofree uint32_t *readers = g_new0(uint32_t, program->rows->len);
     g_autofree uint32_t *products = g_new0(uint32_t, program->rows->len);
     find_live(program, live, readers);
     for (uint32_t i = 0; i < program->block_count; i++)
         join_multiplies(program, &program->blocks[i], live, readers, products);
-    if (coalesce)
+    if (!plain)
         sim_coalesce(program, live);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < program->block_count; i++) {

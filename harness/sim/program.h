@@ -162,7 +162,9 @@ typedef struct {
     const ir_block *source;
     uint32_t first_op, end_op;
     uint32_t steps;
-    uint32_t loop;   /* 1 more than the header of the innermost one; or 0 */
+    uint32_t loop; /* 1 more than the header of the innermost one; or 0 */
+    /* Of a loop's header: 1 more than a block that all its lanes pass just once before; or 0. */
+    uint32_t before_loop;
     sim_edge *edges; /* a back edge is last, since it overwrites phis that the others may read */
     uint32_t edge_count;
     bool swapped;    /* a conditional branch whose false edge is first */
@@ -238,9 +240,11 @@ sim_program *sim_decode(const ir_module *module, const workload *data, uint32_t 
 void sim_program_free(sim_program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sim_program, sim_program_free)
 
-/* Drops what nothing reads, and joins each multiply to the add that alone reads it. */
-void sim_optimise(sim_program *program, bool coalesce);
-/* For sim_optimise: merges rows, and clears `live` for the phi operations that then do nothing. */
+/* Drops what nothing reads, and joins each multiply to the add that alone reads it. Unless it is to
+ * stay `plain`, also calls the next two. */
+void sim_optimise(sim_program *program, bool plain);
+void sim_hoist(sim_program *program);
+/* Merges rows, and clears `live` for the phi operations that then do nothing. */
 void sim_coalesce(sim_program *program, bool *live);
 /* Gives each row a place, sharing places between rows that are never live together. */
 void sim_allocate(sim_program *program);

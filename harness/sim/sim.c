@@ -97,7 +97,7 @@ sim_result *sim_run(const ir_module *module, const workload *data, const sim_opt
     if (!program)
         return NULL;
     program->zero_derivatives = options->zero_derivatives;
-    sim_optimise(program, !options->separate_phis);
+    sim_optimise(program, options->plain);
     sim_allocate(program);
 
     g_autoptr(sim_result) result = g_new0(sim_result, 1);

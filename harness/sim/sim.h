@@ -32,7 +32,7 @@ typedef struct {
      * as unsupported, naming the loop. */
     uint64_t max_steps;
     sim_vectors vectors;
-    bool separate_phis; /* each keeps a row of its own: slower, and the same, for tests to check */
+    bool plain; /* moves no operation and merges no rows: slower, for tests to check against */
     /* Every derivative is zero, as it is in a partial quad. Where a derivative is taken then makes
      * no difference to the outputs. */
     bool zero_derivatives;

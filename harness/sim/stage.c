@@ -84,16 +84,24 @@ static void place_fragments(stage *draw)
     uint64_t across = divide_up(width, TILE);
     uint32_t left = (uint32_t)(draw->batch % across) * TILE;
     uint32_t top = (uint32_t)(draw->batch / across) * TILE;
-    draw->machine->present = (sim_mask){0};
     for (uint32_t lane = 0; lane < SIM_BATCH_LANES; lane++) {
         uint32_t x = draw->position[0][lane] = left + even_bits(lane);
         uint32_t y = draw->position[1][lane] = top + even_bits(lane >> 1);
-        bool covered = x < width && y < height;
-        draw->invocations[lane] = covered ? y * width + x : SIM_POISON;
+        draw->invocations[lane] = y * width + x;
+    }
+    sim_mask *present = &draw->machine->present;
+    memset(present->words, 0xff, SIM_BATCH_LANES / 8);
+    if (left + TILE <= width && top + TILE <= height)
+        return;
+    *present = (sim_mask){0};
+    for (uint32_t lane = 0; lane < SIM_BATCH_LANES; lane++) {
+        uint32_t x = draw->position[0][lane], y = draw->position[1][lane];
         if ((x & ~1u) < width && (y & ~1u) < height)
-            sim_mask_add(&draw->machine->present, lane);
-        if (!covered)
+            sim_mask_add(present, lane);
+        if (x >= width || y >= height) {
+            draw->invocations[lane] = SIM_POISON;
             sim_mask_add(&draw->machine->helpers, lane);
+        }
     }
 }
 

@@ -37,7 +37,7 @@ static double setting_value(const workload_usage *usage, uint64_t seed, uint64_t
 }
 
 /* For bulk data. The lowest values of `share` stand for the cases. */
-static double bulk_value(const workload_usage *usage, double share)
+static inline double bulk_value(const workload_usage *usage, double share)
 {
     uint32_t count = usage->choices.count;
     if (!count)
