@@ -38,6 +38,9 @@ bool spirv_validate_for(GBytes *binary, const spirv_rules *rules, GError **error
     g_auto(spv_validator_options) options = spvValidatorOptionsCreate();
     spvValidatorOptionsSetScalarBlockLayout(options, rules->scalar_layout);
     spvValidatorOptionsSetUniformBufferStandardLayout(options, rules->standard_uniforms);
+    if (rules->max_nesting)
+        spvValidatorOptionsSetUniversalLimit(
+            options, spv_validator_limit_max_control_flow_nesting_depth, rules->max_nesting);
     spvValidatorOptionsSetFriendlyNames(options, false);
     spv_const_binary_t words = {g_bytes_get_data(binary, NULL), g_bytes_get_size(binary) / 4};
     spv_diagnostic diagnostic = NULL;

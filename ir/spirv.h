@@ -13,6 +13,7 @@ bool spirv_validate(GBytes *binary, GError **error);
 typedef struct {
     uint32_t vulkan_minor; /* 2 or more for Vulkan's rules; 0 for the universal ones */
     bool scalar_layout, standard_uniforms;
+    uint32_t max_nesting; /* 0 for the specification's own limit */
 } spirv_rules;
 
 bool spirv_validate_for(GBytes *binary, const spirv_rules *rules, GError **error);

@@ -74,6 +74,29 @@ static void each_limit_names_a_flag_that_raises_it(G_GNUC_UNUSED void **state)
     }
 }
 
+/* This module is invalid too, which only the validator, and late, would find. */
+static void a_binary_past_a_limit_is_refused_before_it_is_validated(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GString) text = g_string_new(
+        "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"\n"
+        "%void = OpTypeVoid %type = OpTypeFunction %void %bool = OpTypeBool\n"
+        "%yes = OpConstantTrue %bool %main = OpFunction %void None %type\n");
+    for (int i = 0; i < 9; i++)
+        g_string_append_printf(text,
+                               "%%in%d = OpLabel OpSelectionMerge %%out%d None\n"
+                               "OpBranchConditional %%yes %%in%d %%out%d\n",
+                               i, i, i + 1, i);
+    g_string_append(text, "%in9 = OpLabel %inner = OpLogicalNot %bool %yes\n");
+    for (int i = 8; i >= 0; i--)
+        g_string_append_printf(text, "OpBranch %%out%d %%out%d = OpLabel\n", i, i);
+    g_string_append(text, "%outer = OpLogicalNot %bool %inner OpReturn OpFunctionEnd\n");
+    const char *path = test_file("nested.spvasm", text->str, -1);
+    test_refused(test_wavecost("run", path), "does not dominate");
+    test_refused(test_wavecost("run", path, "--max-nesting", "2"), "--max-nesting raises");
+    test_refused(test_wavecost("run", path, "--max-instructions", "20"),
+                 "--max-instructions raises");
+}
+
 static void input_without_end_is_refused(G_GNUC_UNUSED void **state)
 {
     test_refused(test_wavecost("run", "/dev/zero", "--max-file-size", "1"), "--max-file-size");
@@ -248,6 +271,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_limit_names_a_flag_that_raises_it),
+        cmocka_unit_test(a_binary_past_a_limit_is_refused_before_it_is_validated),
         cmocka_unit_test(input_without_end_is_refused),
         cmocka_unit_test(a_command_on_one_shader_survives_it),
         cmocka_unit_test(a_killed_worker_costs_one_shader),

@@ -1,6 +1,7 @@
 /* This works on raw words, because it must run before SPIRV-Tools will parse them. */
 #include "harness/input/binary.h"
 
+#include "harness/input/limits.h"
 #include "ir/spirv.h"
 
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
@@ -120,7 +121,25 @@ static char *list_extensions(const uint32_t *words, size_t total)
     return g_string_free(names, FALSE);
 }
 
-ir_module *input_read_binary(GBytes *binary, GError **error)
+/* The instructions in the function of the only entry point; 0 if there are several. */
+static uint32_t entry_size(GBytes *binary)
+{
+    const uint32_t *words = g_bytes_get_data(binary, NULL);
+    uint32_t entries = 0, entry = 0, function = 0, size = 0;
+    for (size_t at = HEADER_WORDS, count; at < g_bytes_get_size(binary) / 4; at += count) {
+        count = words[at] >> SpvWordCountShift;
+        uint32_t op = words[at] & SpvOpCodeMask;
+        if (op == SpvOpEntryPoint && count > 2 && !entries++)
+            entry = words[at + 2];
+        else if (op == SpvOpFunction || op == SpvOpFunctionEnd)
+            function = count > 2 ? words[at + 2] : 0;
+        else if (op != SpvOpLabel && op != SpvOpLine && op != SpvOpNoLine)
+            size += function && function == entry;
+    }
+    return entries == 1 ? size : 0;
+}
+
+ir_module *input_read_binary(GBytes *binary, const input_options *options, GError **error)
 {
     size_t size = g_bytes_get_size(binary);
     g_autofree uint32_t *words = g_memdup2(g_bytes_get_data(binary, NULL), size);
@@ -138,9 +157,19 @@ ir_module *input_read_binary(GBytes *binary, GError **error)
     g_autoptr(GBytes) plain = drop_debug_information(words, size / 4, error);
     if (!plain)
         return NULL;
+    /* Validating what is far past a limit would take minutes. The exact checks come later. */
+    if (entry_size(plain) > options->max_instructions) {
+        input_too_long(options, error);
+        return NULL;
+    }
     g_autoptr(GError) invalid = NULL;
-    if (spirv_validate(plain, &invalid))
+    spirv_rules rules = {.scalar_layout = true, .max_nesting = options->max_nesting + 2};
+    if (spirv_validate_for(plain, &rules, &invalid))
         return ir_module_read(plain, error);
+    if (strstr(invalid->message, "nesting depth exceeded")) {
+        input_too_deep(options, error);
+        return NULL;
+    }
     const char *unknown = "Invalid capability operand: ";
     const char *capability = strstr(invalid->message, unknown);
     bool whole = words[size / 4 - 1] == (1u << SpvWordCountShift | SpvOpFunctionEnd) &&

@@ -1,8 +1,8 @@
 /* SPIR-V binaries from any producer. */
 #pragma once
 
-#include "ir/ir.h"
+#include "harness/input/input.h"
 
 /* Validates and reads one. Source languages and non-semantic debug information, which may be newer
  * than our SPIRV-Tools, are dropped first; the source lines in the latter are kept. */
-ir_module *input_read_binary(GBytes *binary, GError **error);
+ir_module *input_read_binary(GBytes *binary, const input_options *options, GError **error);

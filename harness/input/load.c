@@ -55,7 +55,7 @@ static ir_module *read_module(const char *path, GBytes *bytes, input_kind kind,
         g_prefix_error(error, "%s:", path);
         return NULL;
     }
-    ir_module *module = input_read_binary(binary, error);
+    ir_module *module = input_read_binary(binary, options, error);
     if (!module)
         g_prefix_error(error, "%s: ", path);
     return module;

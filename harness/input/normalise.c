@@ -1,5 +1,6 @@
 #include "harness/input/normalise.h"
 
+#include "harness/input/limits.h"
 #include "harness/input/shims.h"
 #include "ir/builder.h"
 #include "ir/cfg.h"
@@ -72,62 +73,6 @@ static census take_census(const ir_module *module)
         }
     }
     return found;
-}
-
-/* The size of a function once its calls are inlined, which can grow exponentially. */
-static double inlined_size(const ir_function *function, GHashTable *functions, double *sizes)
-{
-    double *size = &sizes[function->header.first->id];
-    if (*size)
-        return *size;
-    *size = G_MAXUINT32; /* for a call that comes round to it again */
-    double total = 1;
-    ir_foreach_block(block, function) {
-        ir_foreach_inst(inst, block) {
-            total += inst->op != SpvOpFunctionCall
-                         ? 1
-                         : inlined_size(g_hash_table_lookup(functions, ir_arg(inst, 0)), functions,
-                                        sizes);
-        }
-    }
-    return *size = total;
-}
-
-static uint32_t nesting_depth(const ir_function *function)
-{
-    if (!function->first_block)
-        return 0;
-    g_autoptr(ir_cfg) cfg = ir_cfg_new(function);
-    g_autoptr(GPtrArray) merges = g_ptr_array_new();
-    uint32_t deepest = 0;
-    for (uint32_t i = 0; i < cfg->count; i++) {
-        ir_block *block = cfg->nodes[i].block;
-        if (merges->len && merges->pdata[merges->len - 1] == block)
-            g_ptr_array_remove_index(merges, merges->len - 1);
-        if (ir_block_merge(block))
-            g_ptr_array_add(merges, ir_block_merge(block));
-        deepest = MAX(deepest, merges->len);
-    }
-    return deepest;
-}
-
-static bool check_limits(const ir_module *module, const input_options *options, GError **error)
-{
-    g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
-    ir_foreach_function(function, module) {
-        g_hash_table_insert(functions, function->header.first, function);
-        if (nesting_depth(function) > options->max_nesting)
-            return error_input(error,
-                               "control flow nests deeper than %u; --max-nesting raises the limit",
-                               options->max_nesting);
-    }
-    g_autofree double *sizes = g_new0(double, module->id_bound);
-    if (inlined_size(ir_entry_function(module), functions, sizes) > options->max_instructions)
-        return error_input(error,
-                           "more than %u instructions once inlined; --max-instructions raises the "
-                           "limit",
-                           options->max_instructions);
-    return true;
 }
 
 /* Replaces *module by its optimised form. Several of SPIRV-Tools' passes silently do nothing to a
@@ -213,7 +158,7 @@ static void add_passes(GStrvBuilder *passes, const char *const *flags)
 static ir_module *normalise(const ir_module *source, bool fix_constants, GArray *ids,
                             const input_options *options, GError **error)
 {
-    if (!check_limits(source, options, error))
+    if (!input_check_limits(source, options, error))
         return NULL;
     g_autoptr(ir_module) module = ir_module_clone(source);
     ir_foreach_function(function, module)

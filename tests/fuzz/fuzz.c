@@ -198,7 +198,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
         uint32_t *words = g_memdup2(data, size);
         g_autoptr(GBytes) mutated = g_bytes_new_take(words, size);
         mutate_word(words, size / 4, random);
-        g_autoptr(ir_module) valid = input_read_binary(mutated, NULL);
+        g_autoptr(ir_module) valid = input_read_binary(mutated, &INPUT_OPTIONS_DEFAULT, NULL);
         if (valid) {
             memcpy(data, words, size);
             break;
