@@ -97,6 +97,30 @@ static void a_binary_past_a_limit_is_refused_before_it_is_validated(G_GNUC_UNUSE
                  "--max-instructions raises");
 }
 
+static void a_subgroup_instruction_of_the_wrong_type_is_invalid(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][2] = {
+        {"ShuffleXor %four %scope %ones %one", "ShuffleXor %four %scope %one %one"},
+        {"IAdd %four %scope Reduce %ones", "IAdd %four %scope Reduce %one"},
+        {"BallotFindLSB %uint %scope %ones", "BallotFindLSB %uint %scope %one"},
+    };
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = g_strconcat(
+            "OpCapability Shader OpCapability GroupNonUniformShuffle\n"
+            "OpCapability GroupNonUniformArithmetic OpCapability GroupNonUniformBallot\n"
+            "OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"\n"
+            "OpExecutionMode %main LocalSize 1 1 1 %void = OpTypeVoid %type = OpTypeFunction "
+            "%void\n"
+            "%uint = OpTypeInt 32 0 %four = OpTypeVector %uint 4 %scope = OpConstant %uint 3\n"
+            "%one = OpConstant %uint 1 %ones = OpConstantComposite %four %one %one %one %one\n"
+            "%main = OpFunction %void None %type %start = OpLabel %x = OpGroupNonUniform",
+            cases[i / 2][i % 2], " OpReturn OpFunctionEnd\n", NULL);
+        g_autoptr(test_run) run = test_wavecost("run", test_file("types.spvasm", text, -1));
+        assert_int_equal(run->status, i % 2 ? 2 : 0);
+        test_contains(i % 2 ? run->err : run->out, i % 2 ? "invalid SPIR-V" : "simulated");
+    }
+}
+
 static void input_without_end_is_refused(G_GNUC_UNUSED void **state)
 {
     test_refused(test_wavecost("run", "/dev/zero", "--max-file-size", "1"), "--max-file-size");
@@ -272,6 +296,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_limit_names_a_flag_that_raises_it),
         cmocka_unit_test(a_binary_past_a_limit_is_refused_before_it_is_validated),
+        cmocka_unit_test(a_subgroup_instruction_of_the_wrong_type_is_invalid),
         cmocka_unit_test(input_without_end_is_refused),
         cmocka_unit_test(a_command_on_one_shader_survives_it),
         cmocka_unit_test(a_killed_worker_costs_one_shader),

@@ -2,6 +2,7 @@
 #include "harness/input/binary.h"
 
 #include "harness/input/limits.h"
+#include "harness/input/subgroup_types.h"
 #include "ir/spirv.h"
 
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
@@ -164,8 +165,11 @@ ir_module *input_read_binary(GBytes *binary, const input_options *options, GErro
     }
     g_autoptr(GError) invalid = NULL;
     spirv_rules rules = {.scalar_layout = true, .max_nesting = options->max_nesting + 2};
-    if (spirv_validate_for(plain, &rules, &invalid))
-        return ir_module_read(plain, error);
+    if (spirv_validate_for(plain, &rules, &invalid)) {
+        g_autoptr(ir_module) module = ir_module_read(plain, error);
+        return module && input_check_subgroup_types(module, error) ? g_steal_pointer(&module)
+                                                                   : NULL;
+    }
     if (strstr(invalid->message, "nesting depth exceeded")) {
         input_too_deep(options, error);
         return NULL;

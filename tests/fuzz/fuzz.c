@@ -7,6 +7,7 @@
 #include "harness/study/gate/gate.h"
 #include "harness/study/subject.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -141,8 +142,15 @@ static void remove_input(void)
     unlink(fuzz.path);
 }
 
+/* g_error traps, but libFuzzer saves the input only after an abort. */
+static void abort_on_trap(G_GNUC_UNUSED int number)
+{
+    abort();
+}
+
 int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
 {
+    signal(SIGTRAP, abort_on_trap);
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
         if (g_strcmp0(g_getenv("WAVECOST_FUZZ"), targets[i].name) == 0)
             fuzz.target = &targets[i];
