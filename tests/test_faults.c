@@ -241,6 +241,8 @@ static void an_output_spares_what_was_there(G_GNUC_UNUSED void **state)
     shader("mine.comp", "", "");
     test_file("mine.json", "{}", -1);
     test_refused(in_shell("wavecost compare mine.comp --json ./mine.comp"), "it is an input");
+    test_file("its.comp.workload.json", "{}", -1);
+    test_refused(in_shell("wavecost compare . --json its.comp.workload.json"), "it is an input");
     test_refused(in_shell("wavecost opt mine.comp -o mine.comp"), "it is an input");
     test_refused(in_shell("wavecost run mine.comp --workload mine.json --json mine.json"),
                  "it is an input");

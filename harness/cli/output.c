@@ -91,6 +91,10 @@ static bool is_input(const cli_flags *flags, const char *path)
     struct stat file;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return false;
+    /* One beside a shader is read without being named. */
+    g_autofree char *folded = g_ascii_strdown(path, -1);
+    if (g_str_has_suffix(folded, ".workload.json"))
+        return true;
     for (char **operand = flags->operands; *operand; operand++) {
         if (is_same_file(&file, *operand))
             return true;

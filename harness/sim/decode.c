@@ -214,6 +214,7 @@ static void decode_block(sim_decoder *decoder, const ir_node *node)
     decoded->source = node->block;
     decoded->loop = node->loop ? node->loop->index + 1 : 0;
     decoded->first_op = decoded->end_op = program->ops->len;
+    decoded->edges = arena_array(program->memory, sim_edge, 0);
     decoder->node = node;
     if (!node->reachable)
         return;
