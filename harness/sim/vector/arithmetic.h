@@ -40,6 +40,10 @@ INLINE words to_unsigned(floats x)
     return (low | (high & 0x80000000)) & (words)(x > 0);
 }
 
+/* A double holds the quotient of two 32-bit integers closely enough to truncate it exactly. */
+#define DIVIDE(type, a, b)                                                                         \
+    ((words)CONVERT(CONVERT((type)(a), doubles) / CONVERT((type)(b), doubles), type))
+
 /* In `expression` the operands are a, b and c as words, x, y and z as floats, i and j as signed
  * integers. Where all are the same in every lane, one vector is all the work. */
 #define KERNEL(name, arity, expression)                                                            \

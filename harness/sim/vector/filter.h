@@ -121,7 +121,7 @@ INLINE span find_span(const lookup *at, int axis, uint32_t extent, float shift)
     if (rectangle)
         return (span){clamp_integer(low, 0, size - 1), clamp_integer(low + 1, 0, size - 1), weight};
     if (size & (size - 1)) {
-        low -= (integers)DIVIDE(integers, low, splat(size)) * size;
+        low = EACH_LANE(integers, low[lane] % size);
         low += (low < 0) & size;
     } else {
         low &= size - 1;

@@ -127,10 +127,6 @@ INLINE words permute(words value, words sources)
 #endif
 }
 
-/* A double holds the quotient of two 32-bit integers closely enough to truncate it exactly. */
-#define DIVIDE(type, a, b)                                                                         \
-    ((words)CONVERT(CONVERT((type)(a), doubles) / CONVERT((type)(b), doubles), type))
-
 /* sleef.h declares a width only where the whole file is compiled for it, hence the prototypes. */
 #ifdef SLEEF_SCALAR
 #define LIBRARY(name, accuracy, x)                                                                 \
