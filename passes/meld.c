@@ -93,7 +93,8 @@ static bool is_harmless(const ir_inst *inst)
     uint32_t needs = 0;
     return ir_inst_is_reusable(inst) && inst->op != SpvOpPhi && !speculate_check(inst, &needs) &&
            !(needs & (SPECULATE_INDIRECT | SPECULATE_TEXTURE)) &&
-           (inst->op == SpvOpLoad || !ir_is(inst, IR_TRAPS));
+           (inst->op == SpvOpLoad ? speculate_is_in_bounds(ir_arg(inst, 0))
+                                  : !ir_is(inst, IR_TRAPS));
 }
 
 /* Lists what must rise for `value` to be known above the branch, operands first. */

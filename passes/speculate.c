@@ -75,6 +75,19 @@ const char *speculate_check(const ir_inst *inst, uint32_t *needs)
     }
 }
 
+bool speculate_is_in_bounds(const ir_inst *pointer)
+{
+    if (!ir_is_access_chain(pointer))
+        return true;
+    const ir_inst *type = ir_pointee(ir_arg(pointer, 0));
+    for (uint32_t i = 1; i < pointer->operand_count; i++) {
+        if (ir_upper_bound(ir_arg(pointer, i)) >= ir_type_member_count(type))
+            return false;
+        type = ir_type_member(type, (uint32_t)ir_constant_bits(ir_arg(pointer, i), 0));
+    }
+    return speculate_is_in_bounds(ir_arg(pointer, 0));
+}
+
 static ir_inst *clamp_index(ir_inst *user, ir_inst *index, uint32_t length)
 {
     if (ir_upper_bound(index) < length)

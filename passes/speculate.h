@@ -15,6 +15,8 @@ enum {
  * store". */
 const char *speculate_check(const ir_inst *inst, uint32_t *needs);
 
+/* For the pointer of a load that passed the check: whether it needs no clamp. */
+bool speculate_is_in_bounds(const ir_inst *pointer);
 /* Whether speculate_make_safe will use its `wanted` argument. */
 bool speculate_needs_condition(const ir_inst *inst);
 /* Gives an instruction that passed the check operands that are harmless in every lane, by code

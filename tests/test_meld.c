@@ -107,6 +107,15 @@ static void a_side_may_leave_a_loop(G_GNUC_UNUSED void **state)
                      1);
 }
 
+/* As where a specialisation constant guards an index. */
+static void a_constant_index_out_of_bounds_stays_behind_its_branch(G_GNUC_UNUSED void **state)
+{
+#define INDEXED(n) "int n = " #n "; if (i < 0) x = sin(table[n].x); else x = sin(b.y);"
+    assert_int_equal(LEFT(IR_GLSL(Sin), INDEXED(3)), 1);
+    assert_int_equal(LEFT(BRANCH, INDEXED(4)), 1);
+    assert_int_equal(AFTER("flatten:limit=all", BRANCH, INDEXED(4)), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -119,6 +128,7 @@ int main(void)
         cmocka_unit_test(a_uniform_branch_has_nothing_to_save),
         cmocka_unit_test(hints_and_decorations_are_honoured),
         cmocka_unit_test(guarded_work_stays_safe),
+        cmocka_unit_test(a_constant_index_out_of_bounds_stays_behind_its_branch),
         cmocka_unit_test(operations_across_lanes_stay),
         cmocka_unit_test(samples_meld_unless_a_constant_operand_differs),
         cmocka_unit_test(a_side_may_leave_a_loop),
