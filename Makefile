@@ -77,6 +77,12 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	@$(CC) $(C_OPTIONS) $(OPTIMISE) $(SANITIZERS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# For whole files: under a target attribute alone, clang passes SLEEF its vectors on the stack.
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+%/vector/avx2.o %/vector/avx2.c.ok: C_OPTIONS += -mavx2 -mpopcnt
+%/vector/avx512.o %/vector/avx512.c.ok: C_OPTIONS += -mavx512f -mavx512dq -mpopcnt
+endif
+
 # The folder is a prerequisite so that removing a model counts as a change.
 $(BUILD)/model_files.o: $(MODEL_FILES) models/gpus models/figures.h scripts/embed-models.sh
 	@echo "EMBED models"

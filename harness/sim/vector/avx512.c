@@ -1,4 +1,4 @@
-/* The kernels for x86 with AVX-512. */
+/* The kernels for x86 with AVX-512. The Makefile compiles the whole file for it. */
 #include "harness/sim/machine.h"
 
 #ifdef __x86_64__
@@ -7,7 +7,6 @@
 
 #define LANES 16
 #define KERNELS sim_kernels_avx512
-#define TARGET "avx512f,avx512dq,popcnt"
 #define SLEEF(name, accuracy) Sleef_cinz_##name##f16_##accuracy##avx512fnofma
 #define HOST_ROUND(x, mode) _mm512_roundscale_ps(x, (mode) | _MM_FROUND_NO_EXC)
 #define HOST_SQRT(x) _mm512_sqrt_ps(x)
@@ -18,15 +17,5 @@
     _mm512_insertf32x8(_mm512_castps256_ps512(_mm256_set_m128(part(1), part(0))),                  \
                        _mm256_set_m128(part(3), part(2)), 1)
 
-#ifdef __clang__
-#pragma clang attribute push(__attribute__((target(TARGET))), apply_to = function)
-#else
-#pragma GCC target("avx512f,avx512dq,popcnt")
-#endif
-
 #include "harness/sim/vector/kernels.h"
-
-#ifdef __clang__
-#pragma clang attribute pop
-#endif
 #endif

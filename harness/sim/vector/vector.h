@@ -12,6 +12,7 @@
 #include "harness/sim/machine.h"
 
 #include <math.h>
+#include <sleef.h>
 
 typedef uint32_t words __attribute__((vector_size(LANES * 4), may_alias));
 typedef int32_t integers __attribute__((vector_size(LANES * 4)));
@@ -127,21 +128,10 @@ INLINE words permute(words value, words sources)
 #endif
 }
 
-/* sleef.h declares a width only where the whole file is compiled for it, hence the prototypes. */
 #ifdef SLEEF_SCALAR
-#define LIBRARY(name, accuracy, x)                                                                 \
-    ({                                                                                             \
-        extern float SLEEF(name, accuracy)(float);                                                 \
-        canonical(EACH_LANE(floats, SLEEF(name, accuracy)((x)[lane])));                            \
-    })
-float SLEEF(atan2, u35)(float, float);
+#define LIBRARY(name, accuracy, x) canonical(EACH_LANE(floats, SLEEF(name, accuracy)((x)[lane])))
 #define ATAN2(x, y) canonical(EACH_LANE(floats, SLEEF(atan2, u35)((x)[lane], (y)[lane])))
 #else
-#define LIBRARY(name, accuracy, x)                                                                 \
-    ({                                                                                             \
-        extern floats SLEEF(name, accuracy)(floats) __attribute__((target(TARGET)));               \
-        canonical(SLEEF(name, accuracy)(x));                                                       \
-    })
-floats SLEEF(atan2, u35)(floats, floats);
+#define LIBRARY(name, accuracy, x) canonical(SLEEF(name, accuracy)(x))
 #define ATAN2(x, y) canonical(SLEEF(atan2, u35)(x, y))
 #endif
