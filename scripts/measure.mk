@@ -3,7 +3,7 @@
 # make bench-timing [RUNS=200]   how often a device's verdicts are wrong
 # make fuzz [COUNT=50000] [SEED=0]   run random passes on random shaders
 # make bench-passes   how the time of each pass grows with the shader
-# make policy-gains [CORPUS=DIR], policy-times MODEL=FILE, policy-scaling   docs/policies.md's tables
+# make policy-gains [CORPUS=DIR], policy-times MODEL=FILE, policy-scaling   the policies' tables
 # make tuning CORPUS=DIR      tune every GPU model on a folder, and print the table of docs/tuning.md
 # make agreement CORPUS=DIR   how often the mesa variant and RADV agree that a branch survives
 # make campaign [GPU=vulkan:N]   measure that device, and regenerate its folder in results/
