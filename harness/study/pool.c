@@ -166,7 +166,7 @@ static void wait_for_workers(pool *state)
     poll(polled, state->worker_count, (int)(wait / G_TIME_SPAN_MILLISECOND) + 1);
     for (unsigned i = 0; i < state->worker_count; i++) {
         worker *slot = &state->workers[i];
-        if (polled[i].revents) {
+        if (slot->answer && polled[i].revents) {
             receive(state, slot);
         } else if (slot->answer && g_get_monotonic_time() >= slot->deadline) {
             stop_worker(slot);
