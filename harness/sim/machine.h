@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/sim/program.h"
+#include "harness/workload/number.h"
 
 #include <string.h>
 
@@ -101,24 +102,10 @@ static inline uint64_t sim_pair(sim_row *const *rows, uint32_t lane)
     return sim_word(rows[0], lane) | (uint64_t)sim_word(rows[1], lane) << 32;
 }
 
-static inline float sim_to_float(uint32_t word)
-{
-    float value;
-    memcpy(&value, &word, sizeof value);
-    return value;
-}
-
 /* Every NaN becomes the canonical one. */
 static inline uint32_t sim_from_float(float value)
 {
-    uint32_t word;
-    memcpy(&word, &value, sizeof word);
-    return __builtin_isnan(value) ? SIM_FLOAT_NAN : word;
-}
-
-static inline float sim_float(const sim_row *row, uint32_t lane)
-{
-    return sim_to_float(sim_word(row, lane));
+    return __builtin_isnan(value) ? SIM_FLOAT_NAN : workload_float_word(value);
 }
 
 static inline void sim_row_fill(sim_row *row, uint32_t word)

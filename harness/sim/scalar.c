@@ -9,7 +9,7 @@ static double float_value(uint64_t word, uint32_t bits)
     double wide;
     memcpy(&wide, &word, sizeof wide);
     return bits == 64   ? wide
-           : bits == 32 ? sim_to_float((uint32_t)word)
+           : bits == 32 ? workload_word_float((uint32_t)word)
                         : half_to_float((uint16_t)word);
 }
 

@@ -113,7 +113,7 @@ static uint32_t helper_word(const stage *draw, const workload_input *input, uint
     uint32_t word = input->words[(size_t)inner_y * draw->data->size[0] + inner_x];
     if (!input->planar || input->scalar != WORKLOAD_FLOAT32)
         return word;
-    return sim_from_float(sim_to_float(word) + input->plane[1] * (float)(x - inner_x) +
+    return sim_from_float(workload_word_float(word) + input->plane[1] * (float)(x - inner_x) +
                           input->plane[2] * (float)(y - inner_y));
 }
 
