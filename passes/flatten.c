@@ -13,9 +13,6 @@
 #include "ir/ifs.h"
 #include "ir/type.h"
 
-/* A select of more than this is a copy of an array, and no peephole. */
-#define MAX_SELECTED_LEAVES 256
-
 typedef struct {
     const pass_target *target;
     const flatten_policy *policy;
@@ -121,7 +118,7 @@ static const char *check_merge(const ir_block *merge)
     ir_foreach_phi(phi, merge) {
         if (!ir_type_is_data(phi->type))
             return "a choice between images or pointers";
-        if (ir_type_leaf_count(phi->type) > MAX_SELECTED_LEAVES)
+        if (ir_type_leaf_count(phi->type) > SPECULATE_MAX_SELECTED_LEAVES)
             return "a copy of a large array";
     }
     return NULL;

@@ -195,7 +195,8 @@ static void remove_if_empty(const ir_if *shape, const ir_demand *demand)
         ir_predecessor_count(shape->merge) != 2)
         return;
     ir_foreach_phi(phi, shape->merge) {
-        if (!ir_type_is_data(phi->type))
+        if (!ir_type_is_data(phi->type) ||
+            ir_type_leaf_count(phi->type) > SPECULATE_MAX_SELECTED_LEAVES)
             return;
     }
     ir_builder builder = ir_builder_before(ir_block_tail(shape->header));
@@ -231,6 +232,8 @@ static bool visit_if(const ir_if *shape, const ir_demand *demand, bool may_diver
 {
     if (shape->control & SpvSelectionControlDontFlattenMask || !has_two_sides(shape))
         return false;
+    /* The selects that are built before it inherit this. */
+    ir_block_tail(shape->header)->keep_flat = shape->control & SpvSelectionControlFlattenMask;
     bool shared = raise_equal(shape);
     bool melded = may_diverge && meld_sink_chains(shape, demand);
     if (may_diverge && raise_costly(shape, demand)) {

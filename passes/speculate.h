@@ -3,6 +3,9 @@
 
 #include "ir/ir.h"
 
+/* A select of more than this is a copy of an array, and no peephole. */
+#define SPECULATE_MAX_SELECTED_LEAVES 256
+
 /* What speculating an instruction involves, beyond arithmetic. */
 enum {
     SPECULATE_INDIRECT = 1 << 0, /* a load with an index that is not constant */

@@ -1,6 +1,5 @@
 #include "tests/support/passes.h"
 
-#define AFTER(variant, op, body) test_ops_left("frag", TEST_FRAGMENT(body), variant, op)
 #define LEFT(op, body) AFTER("meld", op, body)
 #define BRANCH SpvOpBranchConditional
 
@@ -64,6 +63,10 @@ static void hints_and_decorations_are_honoured(G_GNUC_UNUSED void **state)
     assert_int_equal(LEFT(IR_GLSL(Sin), "[[dont_flatten]] " SINES), 2);
     assert_int_equal(
         LEFT(IR_GLSL(Sin), "mediump float m = a.y; if (c) x = sin(m); else x = sin(b.y);"), 2);
+#define COSTLY(hint)                                                                               \
+    "float t = pow(tan(a.z), sin(a.w)) * cos(a.y);" hint "if (c) x = sin(t); else x = sin(b.y);"
+    assert_int_equal(AFTER("meld,guard", BRANCH, COSTLY("")), 1);
+    assert_int_equal(AFTER("meld,guard", BRANCH, COSTLY("[[flatten]]")), 0);
 }
 
 static void guarded_work_stays_safe(G_GNUC_UNUSED void **state)

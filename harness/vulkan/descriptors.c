@@ -6,19 +6,12 @@ typedef struct {
     bool nearest, compares;
 } sampler_needs;
 
-static bool compares_depth(ir_op op)
-{
-    return op == SpvOpImageSampleDrefImplicitLod || op == SpvOpImageSampleDrefExplicitLod ||
-           op == SpvOpImageSampleProjDrefImplicitLod || op == SpvOpImageSampleProjDrefExplicitLod ||
-           op == SpvOpImageDrefGather;
-}
-
 /* A sampler on its own is known only by its uses, which this follows from its variable. */
 static void trace_sampler(const ir_inst *value, sampler_needs *needs)
 {
     ir_foreach_use(use, value) {
         const ir_inst *user = use->user;
-        needs->compares |= compares_depth(user->op);
+        needs->compares |= strstr(ir_op_name(user->op), "Dref") != NULL;
         if (user->op == SpvOpSampledImage)
             needs->nearest |= !ir_type_is_float(ir_arg(ir_arg(user, 0)->type, 0));
         if (ir_is_access_chain(user) || user->op == SpvOpLoad || user->op == SpvOpCopyObject ||

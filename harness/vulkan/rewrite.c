@@ -164,8 +164,7 @@ static bool any_steers(GPtrArray *values, uint32_t id_bound)
 
 static bool is_atomic(const ir_inst *inst)
 {
-    return (inst->op >= SpvOpAtomicLoad && inst->op <= SpvOpAtomicXor) ||
-           inst->op == SpvOpAtomicFAddEXT;
+    return ir_info(inst)->cost_class == IR_CLASS_ATOMIC;
 }
 
 bool vulkan_copies_can_overlap(const ir_module *module)
