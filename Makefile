@@ -136,7 +136,7 @@ test:
 	@$(MAKE) -j$(JOBS) check
 	@$(MAKE) -j$(JOBS) check SANITIZE=1
 
-check: $(TEST_PROGRAMS) $(if $(CLI_SOURCES),$(BUILD)/wavecost)
+check: $(TEST_PROGRAMS) $(BUILD)/wavecost
 	@WAVECOST=$(abspath $(BUILD)/wavecost) scripts/run-tests.sh $(TEST_PROGRAMS)
 
 lint:

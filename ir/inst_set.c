@@ -42,7 +42,7 @@ bool ir_values_equal(const ir_inst *a, const ir_inst *b)
     return true;
 }
 
-static bool same_words(const ir_inst *a, const ir_inst *b)
+bool ir_same_words(const ir_inst *a, const ir_inst *b)
 {
     if (a->op != b->op || a->operand_count != b->operand_count)
         return false;
@@ -58,7 +58,7 @@ static bool has_decorations_of(const ir_inst *inst, const ir_inst *other)
     ir_foreach_decoration(wanted, other) {
         bool found = wanted->op == SpvOpName;
         ir_foreach_decoration(decoration, inst)
-            found |= same_words(decoration, wanted);
+            found |= ir_same_words(decoration, wanted);
         if (!found)
             return false;
     }

@@ -26,3 +26,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ir_inst_set, ir_inst_set_free)
 ir_inst *ir_inst_set_find(const ir_inst_set *set, const ir_inst *inst);
 /* Takes the place of any member that equals it. */
 void ir_inst_set_add(ir_inst_set *set, ir_inst *inst);
+/* Whether the opcodes and the operands are the same. */
+bool ir_same_words(const ir_inst *a, const ir_inst *b);

@@ -1,5 +1,6 @@
 /* One copy of each type and constant that the builder asks for. */
 #include "ir/builder.h"
+#include "ir/inst_set.h"
 #include "ir/type.h"
 
 static guint global_hash(gconstpointer key)
@@ -14,13 +15,7 @@ static guint global_hash(gconstpointer key)
 static gboolean global_equal(gconstpointer left, gconstpointer right)
 {
     const ir_inst *a = left, *b = right;
-    if (a->op != b->op || a->type != b->type || a->operand_count != b->operand_count)
-        return FALSE;
-    for (uint32_t i = 0; i < a->operand_count; i++) {
-        if (ir_arg(a, i) != ir_arg(b, i) || ir_literal(a, i) != ir_literal(b, i))
-            return FALSE;
-    }
-    return TRUE;
+    return a->type == b->type && ir_same_words(a, b);
 }
 
 static bool has_only_names(const ir_inst *inst)

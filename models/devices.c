@@ -6,7 +6,7 @@
 
 static bool matches(const json_t *row, const char *vendor_id, const char *name)
 {
-    if (g_strcmp0(json_string_value(json_object_get(row, "vendor_id")), vendor_id) != 0)
+    if (g_strcmp0(json_member_string(row, "vendor_id"), vendor_id) != 0)
         return false;
     size_t i;
     const json_t *pattern;

@@ -340,7 +340,7 @@ void scalarise_function(cost_shader *shader, graph_builder *graph, const ir_modu
     g_autofree scalar_list *values = g_new0(scalar_list, module->id_bound);
     scalariser self = {.graph = graph,
                        .shader = shader,
-                       .module = module,
+
                        .uniformity = uniformity,
                        .stage = ir_entry_stage(module),
                        .memory = memory,

@@ -20,7 +20,6 @@ typedef struct {
 typedef struct {
     graph_builder *graph;
     const cost_shader *shader;
-    const ir_module *module;
     const ir_uniformity *uniformity;
     SpvExecutionModel stage;
     arena *memory;

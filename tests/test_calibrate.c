@@ -1,5 +1,6 @@
 #include "harness/study/calibrate/fit.h"
 #include "tests/support/command.h"
+#include "tests/support/driver.h"
 
 #include <math.h>
 #include <string.h>
@@ -145,6 +146,7 @@ static void bad_usage_is_refused_before_measuring(G_GNUC_UNUSED void **state)
 
 int main(void)
 {
+    test_use_vulkan_driver("lvp");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_fit_recovers_a_known_model),
         cmocka_unit_test(a_figure_without_evidence_is_not_fitted),

@@ -1,6 +1,5 @@
 #include "tests/support/passes.h"
 
-#define AFTER(variant, op, body) test_ops_left("frag", TEST_FRAGMENT(body), variant, op)
 #define LEFT(op, body) AFTER("cse", op, body)
 
 static void repeated_expressions_merge(G_GNUC_UNUSED void **state)

@@ -2,7 +2,6 @@
 #include "tests/support/command.h"
 #include "tests/support/passes.h"
 
-#define AFTER(variant, op, body) test_ops_left("frag", TEST_FRAGMENT(body), variant, op)
 #define LEFT(op, body) AFTER("fp16", op, body)
 
 /* For a lossy variant, whose outputs are not the same. */

@@ -1,7 +1,6 @@
 #include "ir/block.h"
 #include "tests/support/passes.h"
 
-#define AFTER(variant, op, body) test_ops_left("frag", TEST_FRAGMENT(body), variant, op)
 #define LEFT(op, body) AFTER("guard", op, body)
 #define BRANCH SpvOpBranchConditional
 #define COSTLY "pow(a.y, sin(b.y))"

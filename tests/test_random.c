@@ -169,9 +169,7 @@ static bool try_on_device(uint32_t seed, const char *data)
     g_autoptr(GString) list = g_string_new("none");
     for (int i = 0; i < MAX_LIST_LENGTH; i++) {
         g_autofree char *step = random_step(random, g_rand_int_range(random, 0, PASS_COUNT));
-        /* Mesa has no settings for a device that is no GPU. */
-        if (!g_str_has_prefix(step, "mesa"))
-            g_string_append_printf(list, ",%s", step);
+        g_string_append_printf(list, ",%s", step);
     }
     g_string_append(list, ",cse");
     g_autofree char *source = random_shader(seed, seed % 2, true);

@@ -1,6 +1,5 @@
 #include "tests/support/passes.h"
 
-#define AFTER(variant, op, body) test_ops_left("frag", TEST_FRAGMENT(body), variant, op)
 #define LEFT(op, body) AFTER("shuffle", op, body)
 #define SWIZZLES(body) LEFT(SpvOpVectorShuffle, body)
 

@@ -1,6 +1,5 @@
 #include "tests/support/passes.h"
 
-#define AFTER(variant, op, body) test_ops_left("frag", TEST_FRAGMENT(body), variant, op)
 #define LEFT(op, body) AFTER("split-select", op, body)
 
 static void a_condition_of_several_components_is_split(G_GNUC_UNUSED void **state)

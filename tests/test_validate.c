@@ -2,6 +2,7 @@
 #include "harness/study/validate/statistics.h"
 #include "harness/study/validate/validate.h"
 #include "tests/support/command.h"
+#include "tests/support/driver.h"
 
 #include <math.h>
 
@@ -150,6 +151,7 @@ static void bad_usage_is_refused(G_GNUC_UNUSED void **state)
 
 int main(void)
 {
+    test_use_vulkan_driver("lvp");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(statistics_match_paper),
         cmocka_unit_test(only_clear_differences_are_decisions),

@@ -130,7 +130,7 @@ static char **list_folders(const input_manifest *manifest, const json_t *own, co
 
 static char *copy_text(const json_t *object, const char *key)
 {
-    return g_strdup(json_string_value(json_object_get(object, key)));
+    return g_strdup(json_member_string(object, key));
 }
 
 static bool add_shader(input_manifest *manifest, json_t *own, json_t *defaults, GError **error)

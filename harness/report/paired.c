@@ -7,7 +7,7 @@
 /* The chance that the interval misses, on each side. */
 #define TAIL 0.025
 
-static int compare_numbers(const void *left, const void *right)
+int paired_order(const void *left, const void *right)
 {
     double a = *(const double *)left, b = *(const double *)right;
     return (a > b) - (a < b);
@@ -15,7 +15,7 @@ static int compare_numbers(const void *left, const void *right)
 
 static double sort_for_median(double *values, size_t count)
 {
-    qsort(values, count, sizeof *values, compare_numbers);
+    qsort(values, count, sizeof *values, paired_order);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 

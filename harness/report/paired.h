@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* For qsort on doubles. */
+int paired_order(const void *left, const void *right);
 /* Of at least one value. */
 double paired_median(const double *values, size_t count);
 

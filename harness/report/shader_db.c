@@ -35,7 +35,7 @@ static double measure(const result_row *row, int measurement)
 
 typedef struct {
     bool several_gpus, several_variants; /* then names say which */
-    const char *variant;                 /* the first that is not the base */
+    const char *variant;                 /* the last that is not the base */
     bool lacking[MEASUREMENTS];
 } layout;
 

@@ -32,7 +32,7 @@ static size_t resource_bytes(const workload_resource *resource, const void **byt
         return size;
     const workload_level *level = resource->image->levels;
     *bytes = level->texels;
-    return (size_t)level->width * level->height * level->depth * resource->image->layers * 16;
+    return workload_texel_count(resource->image, level) * 16;
 }
 
 /* In small pages, faulting a large copy in takes longer than most shaders run. */

@@ -1,5 +1,6 @@
 /* Gives each variable its memory: a region, a share of one, private rows, or an input's rows. */
 #include "harness/sim/decode.h"
+#include "harness/workload/number.h"
 
 /* More than this many rows cannot fit in SIM_MAX_BYTES. */
 #define MAX_PRIVATE_WORDS (SIM_MAX_BYTES / SIM_BATCH_LANES / 4)
@@ -126,15 +127,12 @@ static void read_placement(const ir_inst *inst, uint32_t member, sim_interface_w
 static void list_vector(sim_decoder *decoder, const ir_inst *type, sim_interface_word *next,
                         GArray *words)
 {
-    uint32_t bits = ir_type_bits(type), start = next->component;
-    workload_scalar scalar = !ir_type_is_float(type) ? WORKLOAD_BITS
-                             : bits == 16            ? WORKLOAD_FLOAT16
-                             : bits == 32            ? WORKLOAD_FLOAT32
-                                                     : WORKLOAD_FLOAT64;
+    uint32_t start = next->component;
+    workload_scalar scalar = workload_number_scalar(workload_number_of(type));
     for (uint32_t i = 0; i < sim_type_words(decoder, type); i++, next->component++) {
         next->location += next->component / 4;
         next->component %= 4;
-        next->scalar = bits == 64 && i % 2 ? WORKLOAD_BITS : scalar;
+        next->scalar = ir_type_bits(type) == 64 && i % 2 ? WORKLOAD_BITS : scalar;
         g_array_append_val(words, *next);
         next->private_row++;
     }

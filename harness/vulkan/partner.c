@@ -46,11 +46,11 @@ static void copy_placement(partner *state, const ir_inst *from, ir_inst *to, uin
 
 static ir_inst *copy_scalar(ir_module *module, const ir_inst *type)
 {
-    if (ir_type_bits(type) == 16)
+    if (ir_type_bits(type) == 16) {
         vulkan_add_capability(module, SpvCapabilityStorageInputOutput16);
-    if (ir_type_bits(type) == 16)
         vulkan_add_capability(module,
                               ir_type_is_float(type) ? SpvCapabilityFloat16 : SpvCapabilityInt16);
+    }
     return ir_type_is_float(type) ? ir_float_type(module, ir_type_bits(type))
                                   : ir_int_type(module, ir_type_bits(type), ir_literal(type, 1));
 }

@@ -4,8 +4,7 @@
 
 static size_t level_texels(const workload_image *shape, uint32_t index)
 {
-    const workload_level *level = &shape->levels[index];
-    return (size_t)level->width * level->height * level->depth * shape->layers;
+    return workload_texel_count(shape, &shape->levels[index]);
 }
 
 /* In the staging buffer, where each level starts at a multiple of any texel's size. */

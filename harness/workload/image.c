@@ -78,7 +78,7 @@ void workload_texel_quantise(SpvImageFormat format, uint32_t texel[4])
     }
 }
 
-static size_t texel_count(const workload_image *image, const workload_level *level)
+size_t workload_texel_count(const workload_image *image, const workload_level *level)
 {
     return (size_t)level->width * level->height * level->depth * image->layers;
 }
@@ -109,7 +109,7 @@ static workload_level reduce_level(const workload_image *image, const workload_l
 {
     workload_level to = {MAX(from->width / 2, 1), MAX(from->height / 2, 1), MAX(from->depth / 2, 1),
                          NULL};
-    uint32_t *texel = to.texels = g_new(uint32_t, 4 * texel_count(image, &to));
+    uint32_t *texel = to.texels = g_new(uint32_t, 4 * workload_texel_count(image, &to));
     for (size_t slice = 0; slice < (size_t)to.depth * image->layers; slice++) {
         size_t from_slice = slice / to.depth * from->depth + slice % to.depth * 2;
         for (size_t y = 0; y < to.height; y++) {
@@ -128,8 +128,8 @@ workload_image *workload_image_new(const workload_image *shape, uint32_t *texels
     *image = *shape;
     workload_level *level = image->levels;
     level->texels = texels;
-    for (size_t i = 0; !workload_format_is_exact(image->format) && i < texel_count(image, level);
-         i++)
+    for (size_t i = 0;
+         !workload_format_is_exact(image->format) && i < workload_texel_count(image, level); i++)
         workload_texel_quantise(image->format, texels + 4 * i);
     image->level_count = 1;
     while (with_levels && image->level_count < WORKLOAD_MAX_LEVELS &&

@@ -48,6 +48,9 @@ typedef struct {
     workload_level levels[WORKLOAD_MAX_LEVELS];
 } workload_image;
 
+/* In all layers of that level. */
+size_t workload_texel_count(const workload_image *image, const workload_level *level);
+
 /* Whether the format holds four whole words, so that quantising changes nothing. */
 bool workload_format_is_exact(SpvImageFormat format);
 /* Rounds, clamps and fills a texel in place, as storing it in `format` and loading it would. */

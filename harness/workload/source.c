@@ -4,8 +4,9 @@
 
 #include <math.h>
 
-const char *const workload_source_keys[] = {"value",   "per_draw", "file", "png",
-                                            "pattern", "size",     NULL};
+/* The keys that a source can start from. */
+static const char *const workload_source_keys[] = {"value",   "per_draw", "file", "png",
+                                                   "pattern", "size",     NULL};
 
 typedef struct {
     const char *name;
@@ -21,7 +22,7 @@ static const pattern_info patterns[] = {
 
 static const pattern_info *find_pattern(json_t *object)
 {
-    const char *name = json_string_value(json_object_get(object, "pattern"));
+    const char *name = json_member_string(object, "pattern");
     for (size_t i = 0; name && i < G_N_ELEMENTS(patterns); i++) {
         if (g_ascii_strcasecmp(name, patterns[i].name) == 0)
             return &patterns[i];
@@ -90,7 +91,7 @@ static bool read_values(workload_data_source *source, json_t *json, GError **err
 static bool read_named_file(workload_data_source *source, json_t *object, const char *key,
                             const workload_options *options, GError **error)
 {
-    const char *name = json_string_value(json_object_get(object, key));
+    const char *name = json_member_string(object, key);
     if (!name || !*name)
         return error_input(error, "\"%s\" must be a path", key);
     g_autofree char *path = file_named_in(options->file->path, name);
@@ -152,7 +153,7 @@ static bool read_pattern(workload_data_source *source, json_t *object, GError **
         const char *names[G_N_ELEMENTS(patterns) + 1] = {0};
         for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
             names[i] = patterns[i].name;
-        const char *name = json_string_value(json_object_get(object, "pattern"));
+        const char *name = json_member_string(object, "pattern");
         return name ? error_unknown_name(error, "pattern", name, names)
                     : error_input(error, "\"pattern\" must be \"ramp\", \"random\" or \"runs\"");
     }

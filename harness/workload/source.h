@@ -35,8 +35,6 @@ typedef struct {
 
 /* Whether an object says where data comes from, or how large it is. */
 bool workload_json_is_source(json_t *object);
-/* The keys that such an object can start from, then NULL. */
-extern const char *const workload_source_keys[];
 /* The numeric options of the pattern that `object` describes, then NULL; or NULL. */
 const char *const *workload_pattern_options(json_t *object);
 /* A number or a boolean as a scalar, if it fits one. */

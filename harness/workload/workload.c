@@ -63,7 +63,7 @@ static workload_resource *copy_first_level(const workload_resource *resource)
     copy->layout = resource->layout ? g_bytes_ref(resource->layout) : NULL;
     if (image) {
         const workload_level *level = image->levels;
-        size_t count = (size_t)level->width * level->height * level->depth * image->layers;
+        size_t count = workload_texel_count(image, level);
         workload_image shape = *image;
         shape.level_count = 1;
         copy->image = workload_image_new(

@@ -32,3 +32,4 @@ unsigned test_branches_left(const char *extension, const char *source, const cha
 
 /* How many instructions with that opcode `variant` leaves in a shader, checked as above. */
 unsigned test_ops_left(const char *extension, const char *source, const char *variant, ir_op op);
+#define AFTER(variant, op, body) test_ops_left("frag", TEST_FRAGMENT(body), variant, op)

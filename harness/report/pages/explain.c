@@ -1,5 +1,7 @@
 #include "harness/report/pages/explain.h"
 
+#include "harness/report/stored.h"
+
 #include <math.h>
 
 static void add_title(page *report, const json_t *row)
@@ -83,17 +85,6 @@ static void add_divergence(page *report, const json_t *rows, size_t first, size_
               json_member_string(json_array_get(rows, first), "reason"));
 }
 
-static const char *checked_of(const json_t *explained, const char *name)
-{
-    size_t i;
-    const json_t *gpu;
-    json_array_foreach(json_object_get(explained, "gpus"), i, gpu) {
-        if (g_strcmp0(json_member_string(gpu, "gpu"), name) == 0)
-            return json_member_string(gpu, "checked");
-    }
-    return "";
-}
-
 static void add_branch(page *report, const json_t *explained, size_t first, size_t end)
 {
     const json_t *rows = json_object_get(explained, "branches");
@@ -110,7 +101,9 @@ static void add_branch(page *report, const json_t *explained, size_t first, size
                "flatten wins", "advice", "Mesa 26.1", "hint to write", NULL);
     for (size_t i = first; i < end; i++) {
         const json_t *row = json_array_get(rows, i);
-        add_costs(report, row, checked_of(explained, json_member_string(row, "gpu")));
+        const json_t *gpu =
+            stored_find_gpu(json_object_get(explained, "gpus"), json_member_text(row, "gpu"));
+        add_costs(report, row, json_member_text(gpu, "checked"));
     }
 }
 

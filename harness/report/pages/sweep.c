@@ -1,5 +1,7 @@
 #include "harness/report/pages/sweep.h"
 
+#include "harness/report/stored.h"
+
 #include <string.h>
 
 /* With more curves than this, only their ends and turns are shown. */
@@ -107,15 +109,6 @@ static char *describe_turns(const GPtrArray *curve, const json_t *turns)
     return g_string_free(text, FALSE);
 }
 
-static const char *basis_of(const json_t *gpus, const json_t *row, const char *key)
-{
-    for (size_t i = 0; i < json_array_size(gpus); i++) {
-        if (same(json_array_get(gpus, i), row, "gpu"))
-            return json_member_text(json_array_get(gpus, i), key);
-    }
-    return "";
-}
-
 static void add_curves(page *report, const GPtrArray *curves, const json_t *swept)
 {
     const json_t *gpus = json_object_get(swept, "gpus");
@@ -125,11 +118,12 @@ static void add_curves(page *report, const GPtrArray *curves, const json_t *swep
     for (guint i = 0; i < curves->len; i++) {
         const GPtrArray *curve = curves->pdata[i];
         const json_t *first = curve->pdata[0];
-        bool modelled = strcmp(basis_of(gpus, first, "meter"), "model") == 0;
+        const json_t *gpu = stored_find_gpu(gpus, json_member_text(first, "gpu"));
+        bool modelled = json_member_is(gpu, "meter", "model");
         g_autofree char *turns = describe_turns(curve, json_object_get(swept, "crossovers"));
         page_cell(report, "%s", json_member_text(first, "gpu"));
         page_cell(report, "%s%s", modelled ? "model, " : "",
-                  basis_of(gpus, first, modelled ? "checked" : "basis"));
+                  json_member_text(gpu, modelled ? "checked" : "basis"));
         page_cell(report, "%s", json_member_text(first, "variant"));
         add_change(report, first);
         add_change(report, curve->pdata[curve->len - 1]);

@@ -63,8 +63,7 @@ static void work(size_t index, GString *answer, void *data)
         g_string_append_printf(answer, "!%s", error->message);
         return;
     }
-    g_autofree char *line = json_line(times);
-    g_string_append(answer, line);
+    json_append(answer, times);
 }
 
 static double *times_of(const measurement *state, size_t probe, size_t kernel)

@@ -66,8 +66,7 @@ static bool make_spaces(tuner *state, GPtrArray *owned, GError **error)
 
 static void send_json(GString *answer, json_t *value)
 {
-    g_autofree char *line = json_line(value);
-    g_string_append(answer, line);
+    json_append(answer, value);
     json_decref(value);
 }
 

@@ -1,25 +1,21 @@
 #include "harness/study/validate/statistics.h"
 
+#include "harness/report/paired.h"
+
 #include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 
-static int compare_values(const void *a, const void *b)
-{
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 static int compare_pointed(const void *a, const void *b)
 {
-    return compare_values(*(const double *const *)a, *(const double *const *)b);
+    return paired_order(*(const double *const *)a, *(const double *const *)b);
 }
 
 double validate_quantile(double *values, size_t count, double share)
 {
     if (!count)
         return NAN;
-    qsort(values, count, sizeof *values, compare_values);
+    qsort(values, count, sizeof *values, paired_order);
     double place = share * (double)(count - 1);
     size_t below = (size_t)place, above = MIN(below + 1, count - 1);
     return values[below] + (place - (double)below) * (values[above] - values[below]);
